@@ -1,0 +1,7 @@
+export const DISPATCH_BYTES_MAX = 1024 * 1024;
+export const CONTEXT_DEPTH_MAX = 24;
+/** What a model sees of one result. */
+export const RESULT_BYTES_MAX = 16 * 1024;
+/** A call travels in one NATS message, and so does the approval that shows it. */
+export const ARGUMENTS_BYTES_MAX = 256 * 1024;
+export const STEER_BYTES_MAX = 64 * 1024;

@@ -1,0 +1,42 @@
+import { ActionState } from "./gen/watchbill/v1/call_pb.ts";
+import { Effect, Mode } from "./gen/watchbill/v1/definition_pb.ts";
+
+export const SERVICES = ["registry", "operator", "hook-gate", "tool-runner", "gateway"] as const;
+export type ServiceName = (typeof SERVICES)[number];
+
+export const MODES = { propose: Mode.PROPOSE, approve: Mode.APPROVE, auto: Mode.AUTO } as const;
+export type ModeName = keyof typeof MODES;
+
+export const EFFECTS = {
+  read: Effect.READ,
+  workspace: Effect.WORKSPACE,
+  idempotent: Effect.IDEMPOTENT,
+  reconcilable: Effect.RECONCILABLE,
+  irreversible: Effect.IRREVERSIBLE,
+} as const;
+
+export const PROVIDERS = ["anthropic", "deepseek", "ollama", "openai-compatible"] as const;
+export type ProviderName = (typeof PROVIDERS)[number];
+
+export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+
+/** Modes and effects are numbered so that the strictest is the largest. */
+export function strictest<T extends Mode | Effect>(first: T, ...rest: T[]): T {
+  return Math.max(first, ...rest) as T;
+}
+
+export function modeName(mode: Mode): string {
+  return Mode[mode].toLowerCase();
+}
+
+export function effectName(effect: Effect): string {
+  return Effect[effect].toLowerCase();
+}
+
+export function actionStateName(state: ActionState): string {
+  return ActionState[state].toLowerCase();
+}
+
+export function isFinal(status: string): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}

@@ -1,0 +1,17 @@
+import { defineConfig } from "vitest/config";
+
+const project = (name: string, include: string[], timeoutMs: number) => ({
+  test: { name, include, testTimeout: timeoutMs, hookTimeout: timeoutMs },
+});
+
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    projects: [
+      project("unit", ["{packages,services,apps}/*/src/**/*.test.ts"], 30_000),
+      project("system", ["test/*.test.ts"], 90_000),
+      // These read other people's files from a folder beside the checkout.
+      project("shared", ["test/shared/*.test.ts"], 30_000),
+    ],
+  },
+});
