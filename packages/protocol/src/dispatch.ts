@@ -4,7 +4,8 @@ import { Fault, messageOf } from "./fault.ts";
 import { type Dispatch, DispatchSchema } from "./gen/watchbill/v1/api_pb.ts";
 import { ROOT_ID } from "./ids.ts";
 import { describeIssues } from "./issues.ts";
-import { CONTEXT_DEPTH_MAX, DISPATCH_BYTES_MAX } from "./limits.ts";
+import { isStorable, NOT_STORABLE } from "./json.ts";
+import { DISPATCH_BYTES_MAX } from "./limits.ts";
 import { MODES } from "./vocabulary.ts";
 
 export const modeInput = z.enum(["propose", "approve", "auto"]).transform((name) => MODES[name]);
@@ -16,16 +17,11 @@ export const budgetInput = z
     maxTokens: z.int().positive(),
     maxCostUsd: z.number().nonnegative(),
     maxSeconds: z.number().positive(),
-    maxDepth: z.int().nonnegative().max(32),
+    maxDepth: z.int().nonnegative().max(16),
     maxRuns: z.int().positive(),
     maxChildren: z.int().nonnegative().max(10_000),
   })
   .partial();
-
-function nestsWithin(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return true;
-  return levels > 0 && Object.values(value).every((inner) => nestsWithin(inner, levels - 1));
-}
 
 const message = z.object({
   role: z.enum(["user", "assistant"]),
@@ -52,7 +48,7 @@ const dispatchInput = z.strictObject({
   budget: budgetInput.nullish(),
   context: z
     .record(z.string(), z.unknown())
-    .refine((value) => nestsWithin(value, CONTEXT_DEPTH_MAX), `nests deeper than ${CONTEXT_DEPTH_MAX} levels`)
+    .refine((value) => isStorable(value), NOT_STORABLE)
     .nullish(),
   traceparent: z.string().max(256).nullish(),
 });
@@ -84,7 +80,7 @@ function fieldsOf(body: Uint8Array): Record<string, unknown> {
 function tooLarge(body: Uint8Array): Fault {
   const fields = fieldsOf(body);
   const size = (name: string): number =>
-    nestsWithin(fields[name], CONTEXT_DEPTH_MAX) ? (JSON.stringify(fields[name])?.length ?? 0) : body.length;
+    isStorable(fields[name]) ? (JSON.stringify(fields[name])?.length ?? 0) : body.length;
   const field = ["messages", "context"].find((name) => size(name) > body.length / 2) ?? "body";
   return new Fault(
     "INVALID_REQUEST",

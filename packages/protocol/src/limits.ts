@@ -1,5 +1,6 @@
 export const DISPATCH_BYTES_MAX = 1024 * 1024;
-export const CONTEXT_DEPTH_MAX = 24;
+/** Of a context or a call's arguments. Protobuf readers stop at 100 levels, and one of these takes three. */
+export const JSON_DEPTH_MAX = 24;
 /** What a model sees of one result. */
 export const RESULT_BYTES_MAX = 16 * 1024;
 /** A call travels in one NATS message, and so does the approval that shows it. */

@@ -16,6 +16,8 @@ export const SHARDS = 8;
 export interface Address {
   stream: string;
   subject: string;
+  /** Where content too large for one message goes, in pieces. */
+  overflow?: Address;
 }
 
 export const streams = {
@@ -27,10 +29,8 @@ export const streams = {
   started: "WATCHBILL_STARTED",
   finished: "WATCHBILL_FINISHED",
   rejections: "WATCHBILL_REJECTIONS",
-  catalog: "WATCHBILL_CATALOG",
+  definitions: "WATCHBILL_DEFINITIONS",
 };
-
-export const buckets = { definitions: "WATCHBILL_DEFINITIONS", content: "WATCHBILL_CONTENT" };
 
 /** Each has its own worker slots, so new trees cannot starve children, nor either of them a cancel. */
 export const queues = {
@@ -53,20 +53,39 @@ function shardOf(rootId: string): number {
 
 function inTree(rootId: string, rest: string): Address {
   const shard = shardOf(rootId);
-  return { stream: streams.tree(shard), subject: `wb.tree.${shard}.${rootId}.${rest}` };
+  const stream = streams.tree(shard);
+  const tree = `wb.tree.${shard}.${rootId}`;
+  return { stream, subject: `${tree}.${rest}`, overflow: { stream, subject: `${tree}.content` } };
 }
 
 export const addresses = {
   record: (kind: TreeRecordKind, id: string): Address => inTree(rootOf(id), `${kind}.${id}`),
-  records: (kind: TreeRecordKind | "*", rootId: string): Address => inTree(rootId, `${kind}.*`),
+  records: (kind: TreeRecordKind | "content", rootId: string): Address => inTree(rootId, `${kind}.*`),
+  queue: (name: QueueName, runId: string): Address => ({
+    ...queues[name],
+    overflow: inTree(rootOf(runId), "").overflow,
+  }),
   approval: (id: string): Address => ({ stream: streams.approvals, subject: `wb.approval.${id}` }),
   started: (id: string): Address => ({ stream: streams.started, subject: `wb.started.${id}` }),
   finished: (id: string): Address => ({ stream: streams.finished, subject: `wb.finished.${id}` }),
+  definition: (digest: string): Address => ({
+    stream: streams.definitions,
+    subject: `wb.definition.digest.${digest}`,
+    overflow: { stream: streams.definitions, subject: "wb.definition.content" },
+  }),
+  currentCatalog: { stream: streams.definitions, subject: "wb.definition.current" } satisfies Address,
   rejections: { stream: streams.rejections, subject: "wb.rejection" } satisfies Address,
-  catalog: { stream: streams.catalog, subject: "wb.catalog" } satisfies Address,
 };
+
+/** The server announces here that it has stored a new current catalog. */
+export const CATALOG_CHANGED = "wb.catalog-changed";
 
 /** `target` is "any" for one replica, "all" for each of them, or the id of one. */
 export function rpcSubject(service: string, method: string, target: string): string {
   return `wb.rpc.${service}.${method}.${target}`;
+}
+
+/** Each service has its own inbox, so that none can read another's replies. */
+export function inboxPrefix(service: string): string {
+  return `wb.inbox.${service}`;
 }

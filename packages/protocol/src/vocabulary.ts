@@ -18,6 +18,9 @@ export const EFFECTS = {
 export const PROVIDERS = ["anthropic", "deepseek", "ollama", "openai-compatible"] as const;
 export type ProviderName = (typeof PROVIDERS)[number];
 
+/** The tool that `canInvokeAgents` grants. */
+export const INVOKE_TOOL = "invoke_agent";
+
 export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
 
 /** Modes and effects are numbered so that the strictest is the largest. */

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/definition.proto.
  */
 export const file_watchbill_v1_definition: GenFile = /*@__PURE__*/
-  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiLQoMQ2F0YWxvZ0VudHJ5Eg0KBWFnZW50GAEgASgJEg4KBmRpZ2VzdBgCIAEoCSKFAwoPQWdlbnREZWZpbml0aW9uEg0KBXNwYWNlGAEgASgJEhIKCnNwYWNlX25hbWUYAiABKAkSCgoCaWQYAyABKAkSDAoEbmFtZRgEIAEoCRITCgtkZXNjcmlwdGlvbhgFIAEoCRIQCghjYXRlZ29yeRgGIAEoCRIXCg9wcm9tcHRfdGVtcGxhdGUYByABKAkSKAoFbW9kZWwYCCABKAsyGS53YXRjaGJpbGwudjEuTW9kZWxDaG9pY2USFgoObWF4X2l0ZXJhdGlvbnMYCSABKA0SIAoEbW9kZRgKIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEioKBmJ1ZGdldBgLIAEoCzIaLndhdGNoYmlsbC52MS5CdWRnZXRMaW1pdHMSKwoFdG9vbHMYDCADKAsyHC53YXRjaGJpbGwudjEuVG9vbERlZmluaXRpb24SFQoNYmxvY2tlZF90b29scxgNIAMoCRIhCgVob29rcxgOIAMoCzISLndhdGNoYmlsbC52MS5Ib29rIoEBCgtNb2RlbENob2ljZRIQCghwcm92aWRlchgBIAEoCRIKCgJpZBgCIAEoCRIQCghiYXNlX3VybBgDIAEoCRIYChBhcGlfa2V5X3ZhcmlhYmxlGAQgASgJEhgKC3RlbXBlcmF0dXJlGAUgASgBSACIAQFCDgoMX3RlbXBlcmF0dXJlIqgCCgxCdWRnZXRMaW1pdHMSFgoJbWF4X3R1cm5zGAEgASgBSACIAQESFwoKbWF4X3Rva2VucxgCIAEoAUgBiAEBEhkKDG1heF9jb3N0X3VzZBgDIAEoAUgCiAEBEhgKC21heF9zZWNvbmRzGAQgASgBSAOIAQESFgoJbWF4X2RlcHRoGAUgASgBSASIAQESFQoIbWF4X3J1bnMYBiABKAFIBYgBARIZCgxtYXhfY2hpbGRyZW4YByABKAFIBogBAUIMCgpfbWF4X3R1cm5zQg0KC19tYXhfdG9rZW5zQg8KDV9tYXhfY29zdF91c2RCDgoMX21heF9zZWNvbmRzQgwKCl9tYXhfZGVwdGhCCwoJX21heF9ydW5zQg8KDV9tYXhfY2hpbGRyZW4ipAIKDlRvb2xEZWZpbml0aW9uEgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkSFAoMaW5wdXRfc2NoZW1hGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSFgoOc2hlbGxfYXJndW1lbnQYBSABKAkSDQoFbmFtZWQYBiABKAgSFgoOYWx3YXlzX2NvbmZpcm0YByABKAgSEgoKcmVhZHNfb25seRgIIAEoCBIoCgdjb21tYW5kGAkgASgLMhUud2F0Y2hiaWxsLnYxLkNvbW1hbmRIABIuCgpkZWxlZ2F0aW9uGAogASgLMhgud2F0Y2hiaWxsLnYxLkRlbGVnYXRpb25IAEIGCgRraW5kIpQBCgdDb21tYW5kEg4KBnNjcmlwdBgBIAEoCRINCgVwcm9iZRgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESHQoVcHJvYmVfdGltZW91dF9zZWNvbmRzGAQgASgBEjIKCnBhcmFtZXRlcnMYBSADKAsyHi53YXRjaGJpbGwudjEuQ29tbWFuZFBhcmFtZXRlciJJChBDb21tYW5kUGFyYW1ldGVyEgwKBG5hbWUYASABKAkSEAoIdmFyaWFibGUYAiABKAkSFQoNZGVmYXVsdF92YWx1ZRgDIAEoCSJxCgpEZWxlZ2F0aW9uEjQKBmFnZW50cxgBIAMoCzIkLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uLkFnZW50c0VudHJ5Gi0KC0FnZW50c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEinQEKBEhvb2sSDQoFdG9vbHMYASADKAkSDwoHbWVzc2FnZRgCIAEoCRIxCgxjb25maXJtX3VzZXIYAyABKAsyGS53YXRjaGJpbGwudjEuQ29uZmlybVVzZXJIABI5ChBjb25maXJtX2NvbW1hbmRzGAQgASgLMh0ud2F0Y2hiaWxsLnYxLkNvbmZpcm1Db21tYW5kc0gAQgcKBWNoZWNrIjEKC0NvbmZpcm1Vc2VyEiIKBGZyb20YASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0IiMKD0NvbmZpcm1Db21tYW5kcxIQCghwYXR0ZXJucxgBIAMoCSpPCgRNb2RlEhQKEE1PREVfVU5TUEVDSUZJRUQQABINCglNT0RFX0FVVE8QARIQCgxNT0RFX0FQUFJPVkUQAhIQCgxNT0RFX1BST1BPU0UQAyqQAQoGRWZmZWN0EhYKEkVGRkVDVF9VTlNQRUNJRklFRBAAEg8KC0VGRkVDVF9SRUFEEAESFAoQRUZGRUNUX1dPUktTUEFDRRACEhUKEUVGRkVDVF9JREVNUE9URU5UEAMSFwoTRUZGRUNUX1JFQ09OQ0lMQUJMRRAEEhcKE0VGRkVDVF9JUlJFVkVSU0lCTEUQBWIGcHJvdG8z");
+  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIi0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkihQMKD0FnZW50RGVmaW5pdGlvbhINCgVzcGFjZRgBIAEoCRISCgpzcGFjZV9uYW1lGAIgASgJEgoKAmlkGAMgASgJEgwKBG5hbWUYBCABKAkSEwoLZGVzY3JpcHRpb24YBSABKAkSEAoIY2F0ZWdvcnkYBiABKAkSFwoPcHJvbXB0X3RlbXBsYXRlGAcgASgJEigKBW1vZGVsGAggASgLMhkud2F0Y2hiaWxsLnYxLk1vZGVsQ2hvaWNlEhYKDm1heF9pdGVyYXRpb25zGAkgASgNEiAKBG1vZGUYCiABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYCyABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEisKBXRvb2xzGAwgAygLMhwud2F0Y2hiaWxsLnYxLlRvb2xEZWZpbml0aW9uEhUKDWJsb2NrZWRfdG9vbHMYDSADKAkSIQoFaG9va3MYDiADKAsyEi53YXRjaGJpbGwudjEuSG9vayKBAQoLTW9kZWxDaG9pY2USEAoIcHJvdmlkZXIYASABKAkSCgoCaWQYAiABKAkSEAoIYmFzZV91cmwYAyABKAkSGAoQYXBpX2tleV92YXJpYWJsZRgEIAEoCRIYCgt0ZW1wZXJhdHVyZRgFIAEoAUgAiAEBQg4KDF90ZW1wZXJhdHVyZSKoAgoMQnVkZ2V0TGltaXRzEhYKCW1heF90dXJucxgBIAEoAUgAiAEBEhcKCm1heF90b2tlbnMYAiABKAFIAYgBARIZCgxtYXhfY29zdF91c2QYAyABKAFIAogBARIYCgttYXhfc2Vjb25kcxgEIAEoAUgDiAEBEhYKCW1heF9kZXB0aBgFIAEoAUgEiAEBEhUKCG1heF9ydW5zGAYgASgBSAWIAQESGQoMbWF4X2NoaWxkcmVuGAcgASgBSAaIAQFCDAoKX21heF90dXJuc0INCgtfbWF4X3Rva2Vuc0IPCg1fbWF4X2Nvc3RfdXNkQg4KDF9tYXhfc2Vjb25kc0IMCgpfbWF4X2RlcHRoQgsKCV9tYXhfcnVuc0IPCg1fbWF4X2NoaWxkcmVuIqQCCg5Ub29sRGVmaW5pdGlvbhIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhQKDGlucHV0X3NjaGVtYRgDIAEoCRIkCgZlZmZlY3QYBCABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EhYKDnNoZWxsX2FyZ3VtZW50GAUgASgJEg0KBW5hbWVkGAYgASgIEhYKDmFsd2F5c19jb25maXJtGAcgASgIEhIKCnJlYWRzX29ubHkYCCABKAgSKAoHY29tbWFuZBgJIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kSAASLgoKZGVsZWdhdGlvbhgKIAEoCzIYLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uSABCBgoEa2luZCKUAQoHQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSDQoFcHJvYmUYAiABKAkSFwoPdGltZW91dF9zZWNvbmRzGAMgASgBEh0KFXByb2JlX3RpbWVvdXRfc2Vjb25kcxgEIAEoARIyCgpwYXJhbWV0ZXJzGAUgAygLMh4ud2F0Y2hiaWxsLnYxLkNvbW1hbmRQYXJhbWV0ZXIiSQoQQ29tbWFuZFBhcmFtZXRlchIMCgRuYW1lGAEgASgJEhAKCHZhcmlhYmxlGAIgASgJEhUKDWRlZmF1bHRfdmFsdWUYAyABKAkicQoKRGVsZWdhdGlvbhI0CgZhZ2VudHMYASADKAsyJC53YXRjaGJpbGwudjEuRGVsZWdhdGlvbi5BZ2VudHNFbnRyeRotCgtBZ2VudHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIp0BCgRIb29rEg0KBXRvb2xzGAEgAygJEg8KB21lc3NhZ2UYAiABKAkSMQoMY29uZmlybV91c2VyGAMgASgLMhkud2F0Y2hiaWxsLnYxLkNvbmZpcm1Vc2VySAASOQoQY29uZmlybV9jb21tYW5kcxgEIAEoCzIdLndhdGNoYmlsbC52MS5Db25maXJtQ29tbWFuZHNIAEIHCgVjaGVjayIxCgtDb25maXJtVXNlchIiCgRmcm9tGAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdCIjCg9Db25maXJtQ29tbWFuZHMSEAoIcGF0dGVybnMYASADKAkqTwoETW9kZRIUChBNT0RFX1VOU1BFQ0lGSUVEEAASDQoJTU9ERV9BVVRPEAESEAoMTU9ERV9BUFBST1ZFEAISEAoMTU9ERV9QUk9QT1NFEAMqkAEKBkVmZmVjdBIWChJFRkZFQ1RfVU5TUEVDSUZJRUQQABIPCgtFRkZFQ1RfUkVBRBABEhQKEEVGRkVDVF9XT1JLU1BBQ0UQAhIVChFFRkZFQ1RfSURFTVBPVEVOVBADEhcKE0VGRkVDVF9SRUNPTkNJTEFCTEUQBBIXChNFRkZFQ1RfSVJSRVZFUlNJQkxFEAViBnByb3RvMw");
 
 /**
  * Everything that a tree pins when it starts.
@@ -41,6 +41,25 @@ export const CatalogSchema: GenMessage<Catalog> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_definition, 0);
 
 /**
+ * Names the catalog that new trees pin.
+ *
+ * @generated from message watchbill.v1.CurrentCatalog
+ */
+export type CurrentCatalog = Message<"watchbill.v1.CurrentCatalog"> & {
+  /**
+   * @generated from field: string digest = 1;
+   */
+  digest: string;
+};
+
+/**
+ * Describes the message watchbill.v1.CurrentCatalog.
+ * Use `create(CurrentCatalogSchema)` to create a new message.
+ */
+export const CurrentCatalogSchema: GenMessage<CurrentCatalog> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 1);
+
+/**
  * @generated from message watchbill.v1.CatalogEntry
  */
 export type CatalogEntry = Message<"watchbill.v1.CatalogEntry"> & {
@@ -62,7 +81,7 @@ export type CatalogEntry = Message<"watchbill.v1.CatalogEntry"> & {
  * Use `create(CatalogEntrySchema)` to create a new message.
  */
 export const CatalogEntrySchema: GenMessage<CatalogEntry> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 1);
+  messageDesc(file_watchbill_v1_definition, 2);
 
 /**
  * @generated from message watchbill.v1.AgentDefinition
@@ -150,7 +169,7 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
  * Use `create(AgentDefinitionSchema)` to create a new message.
  */
 export const AgentDefinitionSchema: GenMessage<AgentDefinition> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 2);
+  messageDesc(file_watchbill_v1_definition, 3);
 
 /**
  * @generated from message watchbill.v1.ModelChoice
@@ -193,7 +212,7 @@ export type ModelChoice = Message<"watchbill.v1.ModelChoice"> & {
  * Use `create(ModelChoiceSchema)` to create a new message.
  */
 export const ModelChoiceSchema: GenMessage<ModelChoice> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 3);
+  messageDesc(file_watchbill_v1_definition, 4);
 
 /**
  * Narrows a budget. A limit that is absent leaves it as it was.
@@ -242,7 +261,7 @@ export type BudgetLimits = Message<"watchbill.v1.BudgetLimits"> & {
  * Use `create(BudgetLimitsSchema)` to create a new message.
  */
 export const BudgetLimitsSchema: GenMessage<BudgetLimits> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 4);
+  messageDesc(file_watchbill_v1_definition, 5);
 
 /**
  * @generated from message watchbill.v1.ToolDefinition
@@ -319,7 +338,7 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
  * Use `create(ToolDefinitionSchema)` to create a new message.
  */
 export const ToolDefinitionSchema: GenMessage<ToolDefinition> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 5);
+  messageDesc(file_watchbill_v1_definition, 6);
 
 /**
  * Bash source that finds each argument in a variable, so that no argument is ever parsed as source.
@@ -362,7 +381,7 @@ export type Command = Message<"watchbill.v1.Command"> & {
  * Use `create(CommandSchema)` to create a new message.
  */
 export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 6);
+  messageDesc(file_watchbill_v1_definition, 7);
 
 /**
  * @generated from message watchbill.v1.CommandParameter
@@ -391,7 +410,7 @@ export type CommandParameter = Message<"watchbill.v1.CommandParameter"> & {
  * Use `create(CommandParameterSchema)` to create a new message.
  */
 export const CommandParameterSchema: GenMessage<CommandParameter> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 7);
+  messageDesc(file_watchbill_v1_definition, 8);
 
 /**
  * @generated from message watchbill.v1.Delegation
@@ -410,7 +429,7 @@ export type Delegation = Message<"watchbill.v1.Delegation"> & {
  * Use `create(DelegationSchema)` to create a new message.
  */
 export const DelegationSchema: GenMessage<Delegation> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 8);
+  messageDesc(file_watchbill_v1_definition, 9);
 
 /**
  * @generated from message watchbill.v1.Hook
@@ -451,7 +470,7 @@ export type Hook = Message<"watchbill.v1.Hook"> & {
  * Use `create(HookSchema)` to create a new message.
  */
 export const HookSchema: GenMessage<Hook> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 9);
+  messageDesc(file_watchbill_v1_definition, 10);
 
 /**
  * @generated from message watchbill.v1.ConfirmUser
@@ -470,7 +489,7 @@ export type ConfirmUser = Message<"watchbill.v1.ConfirmUser"> & {
  * Use `create(ConfirmUserSchema)` to create a new message.
  */
 export const ConfirmUserSchema: GenMessage<ConfirmUser> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 10);
+  messageDesc(file_watchbill_v1_definition, 11);
 
 /**
  * @generated from message watchbill.v1.ConfirmCommands
@@ -489,7 +508,7 @@ export type ConfirmCommands = Message<"watchbill.v1.ConfirmCommands"> & {
  * Use `create(ConfirmCommandsSchema)` to create a new message.
  */
 export const ConfirmCommandsSchema: GenMessage<ConfirmCommands> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 11);
+  messageDesc(file_watchbill_v1_definition, 12);
 
 /**
  * Ordered from the loosest to the strictest.

@@ -1,0 +1,104 @@
+import { create, toJson } from "@bufbuild/protobuf";
+import {
+  digestOf,
+  formatTraceparent,
+  parseTraceparent,
+  type Roster,
+  randomHex,
+  type ServiceContext,
+  type Settings,
+} from "@watchbill/platform";
+import {
+  type Budget,
+  BudgetSchema,
+  type Dispatch,
+  DispatchSchema,
+  Fault,
+  type Started,
+  StartedSchema,
+  strictest,
+} from "@watchbill/protocol";
+import { stringify } from "safe-stable-stringify";
+import { narrow } from "./spend.ts";
+
+const DEFAULT_COST_USD = 10;
+const NAMES_SHOWN_MAX = 20;
+
+/** The same request has the same digest, however its JSON was spaced or ordered, and in whichever trace. */
+export function requestDigest(dispatch: Dispatch): string {
+  return digestOf(stringify(toJson(DispatchSchema, { ...dispatch, id: "", traceparent: "" })) ?? "");
+}
+
+export function conflict(runId: string): Fault {
+  return new Fault("CONFLICT", `id: a different request already has the id "${runId}". Use a new id.`);
+}
+
+/** A new span under the given one, or at the top of a new trace. */
+export function spanUnder(traceparent: string): Pick<Started, "traceparent" | "parentSpanId"> {
+  const parent = parseTraceparent(traceparent);
+  const place = {
+    traceId: parent?.traceId ?? randomHex(32),
+    spanId: randomHex(16),
+    flags: parent?.flags ?? "01",
+  };
+  return { traceparent: formatTraceparent(place), parentSpanId: parent?.spanId ?? "" };
+}
+
+function findAgent(roster: Roster, name: string): string | undefined {
+  const [found, ...others] = roster.agents.has(name) ? [name] : (roster.byId.get(name) ?? []);
+  if (others.length === 0) return found;
+  const choices = [found, ...others].slice(0, NAMES_SHOWN_MAX).join(", ");
+  throw new Fault("INVALID_REQUEST", `agentID: "${name}" is in more than one space. Use one of: ${choices}.`);
+}
+
+function notFound(roster: Roster, name: string): Fault {
+  const known = [...roster.agents.keys()];
+  const listed = known.slice(0, NAMES_SHOWN_MAX).join(", ") + (known.length > NAMES_SHOWN_MAX ? ", …" : "");
+  const remedy = listed ? `The agents are: ${listed}.` : "No agent is published.";
+  return new Fault("AGENT_NOT_FOUND", `agentID: there is no agent ${JSON.stringify(name)}. ${remedy}`);
+}
+
+function deploymentBudget({ limits }: Settings, nowMs: number): Budget {
+  return create(BudgetSchema, {
+    allowance: {
+      turns: limits.maxTurns,
+      tokens: limits.maxTokens,
+      costUsd: limits.maxCostUsd ?? DEFAULT_COST_USD,
+      runs: limits.maxRuns - 1,
+    },
+    deadlineMs: nowMs + limits.maxSeconds * 1000,
+    depth: limits.maxDepth,
+    children: limits.maxChildren,
+    costRequired: limits.maxCostUsd !== undefined,
+  });
+}
+
+/** The first entry for a dispatch that has its id. It pins the catalog, the mode and the budget. */
+export async function admit(
+  { definitions, settings }: Pick<ServiceContext, "definitions" | "settings">,
+  dispatch: Dispatch,
+  requester: string,
+): Promise<Started> {
+  // The agent may have been published a moment ago.
+  if (!findAgent(await definitions.current(), dispatch.agentId)) definitions.refresh();
+  const roster = await definitions.current();
+  const name = findAgent(roster, dispatch.agentId);
+  if (!name) throw notFound(roster, dispatch.agentId);
+
+  const agent = await definitions.agent(roster, name);
+  const atMs = Date.now();
+  return create(StartedSchema, {
+    id: dispatch.id,
+    requestDigest: requestDigest(dispatch),
+    catalog: roster.digest,
+    lineage: [name],
+    messages: dispatch.messages,
+    context: dispatch.context,
+    mode: strictest(settings.mode, dispatch.mode),
+    budget: narrow(narrow(deploymentBudget(settings, atMs), agent.budget, atMs), dispatch.budget, atMs),
+    maxIterations: agent.maxIterations,
+    requester,
+    atMs,
+    ...spanUnder(dispatch.traceparent),
+  });
+}

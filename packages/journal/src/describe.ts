@@ -1,0 +1,69 @@
+import { create } from "@bufbuild/protobuf";
+import { traceIdOf } from "@watchbill/platform";
+import {
+  type Action,
+  ActionSchema,
+  actionStateName,
+  effectName,
+  type Outcome,
+  parseArguments,
+  type Run,
+  RunSchema,
+  type RunStatus,
+  type Started,
+  splitName,
+} from "@watchbill/protocol";
+import type { CallState, RunState } from "./state.ts";
+
+export function agentOf({ lineage }: Started): string {
+  return lineage.at(-1) ?? "";
+}
+
+export function describeAction(
+  { started }: RunState,
+  { id, use, effect }: CallState,
+  { state, rule, decidedBy }: Pick<Outcome, "state" | "rule" | "decidedBy">,
+): Action {
+  return create(ActionSchema, {
+    id,
+    runId: started.id,
+    agentId: splitName(agentOf(started)).id,
+    tool: use.name,
+    arguments: parseArguments(use.arguments).values,
+    effect: effectName(effect),
+    state: actionStateName(state),
+    rule,
+    decidedBy: decidedBy || undefined,
+  });
+}
+
+/** Children finish in any order, and are shown in the order in which they were asked for. */
+export function inCallOrder(children: Run[]): Run[] {
+  const place = ({ id }: Run): number[] =>
+    id
+      .slice(id.lastIndexOf("~") + 1)
+      .split("-")
+      .map(Number);
+  return children.toSorted((first, second) => {
+    const [[turnA = 0, indexA = 0], [turnB = 0, indexB = 0]] = [place(first), place(second)];
+    return turnA - turnB || indexA - indexB;
+  });
+}
+
+/** The run as callers see it, without the children that are still at work. */
+export function describeRun(run: RunState, status: RunStatus): Run {
+  const { space, id } = splitName(agentOf(run.started));
+  return create(RunSchema, {
+    id: run.started.id,
+    agentId: id,
+    space,
+    status,
+    text: run.text,
+    turns: run.turns,
+    traceId: traceIdOf(run.started.traceparent),
+    usage: run.usage,
+    actions: [...run.actions],
+    children: inCallOrder(run.children),
+    startedAt: new Date(run.started.atMs).toISOString(),
+  });
+}

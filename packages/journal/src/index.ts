@@ -1,0 +1,16 @@
+export { admit, conflict, requestDigest, spanUnder } from "./admission.ts";
+export { isCancelled, markCancelled } from "./cancels.ts";
+export { readDecision, recordDecision } from "./decisions.ts";
+export { agentOf, describeRun } from "./describe.ts";
+export { type EntryInit, entry } from "./entry.ts";
+export { eventsOf, publishEvent } from "./events.ts";
+export { fold } from "./fold.ts";
+export { watchStorage } from "./high-water.ts";
+export { Journal, readStarted } from "./journal.ts";
+export { addToList } from "./lists.ts";
+export { keepRejection } from "./rejections.ts";
+export { resultMessage } from "./result.ts";
+export { sendWork } from "./send.ts";
+export { addSpend, NO_SPEND, narrow } from "./spend.ts";
+export { awaitsPerson, type CallState, freshState, openCall, type RunState } from "./state.ts";
+export { readResult, viewRun } from "./view.ts";

@@ -1,0 +1,56 @@
+import { type JetStreamClient, type JetStreamManager, jetstream, jetstreamManager } from "@nats-io/jetstream";
+import { type ConnectionOptions, connect, type NatsConnection } from "@nats-io/transport-node";
+import { Fault, inboxPrefix, messageOf, type ServiceName } from "@watchbill/protocol";
+
+export interface Bus {
+  nats: NatsConnection;
+  jetstream: JetStreamClient;
+  manager: JetStreamManager;
+}
+
+/** Older servers can lose whole streams when they crash. */
+const OLDEST_SERVER = "2.10.23";
+
+/** Splits `nats://user:password@host:port[,…]`, since the client ignores credentials in a URL. */
+export function connectionOptions(natsUrl: string): ConnectionOptions & { servers: string[] } {
+  const texts = natsUrl
+    .split(",")
+    .map((text) => (text.includes("://") ? text.trim() : `nats://${text.trim()}`));
+  if (!texts.every((text) => URL.canParse(text))) {
+    throw new Fault("INVALID_SETTINGS", "NATS_URL is not a URL. Write it as nats://user:password@host:4222.");
+  }
+  const urls = texts.map((text) => new URL(text));
+  const [name = "", secret = ""] = [urls[0]?.username, urls[0]?.password].map((part) =>
+    decodeURIComponent(part ?? ""),
+  );
+  return {
+    servers: urls.map((url) => url.host),
+    ...(secret ? { user: name, pass: secret } : name ? { token: name } : {}),
+    ...(urls[0]?.protocol === "tls:" ? { tls: {} } : {}),
+  };
+}
+
+export async function connectBus(natsUrl: string, service: ServiceName): Promise<Bus> {
+  const options = connectionOptions(natsUrl);
+  const where = `NATS at ${options.servers.join(", ")}`;
+  const nats = await connect({
+    ...options,
+    name: `watchbill-${service}`,
+    inboxPrefix: inboxPrefix(service),
+    maxReconnectAttempts: -1,
+    reconnectTimeWait: 250,
+    pingInterval: 5000,
+    // Otherwise every request pays for a stack trace.
+    noAsyncTraces: true,
+  }).catch((error: unknown) => {
+    throw new Fault("UNAVAILABLE", `Cannot connect to ${where}: ${messageOf(error)}. Check NATS_URL.`);
+  });
+
+  const version = nats.info?.version ?? "";
+  if (!nats.info?.jetstream || version.localeCompare(OLDEST_SERVER, "en", { numeric: true }) < 0) {
+    await nats.close();
+    const found = `version ${version} ${nats.info?.jetstream ? "with" : "without"} JetStream`;
+    throw new Fault("UNAVAILABLE", `${where} is ${found}. Run ${OLDEST_SERVER} or newer, with JetStream on.`);
+  }
+  return { nats, jetstream: jetstream(nats), manager: await jetstreamManager(nats, { checkAPI: false }) };
+}

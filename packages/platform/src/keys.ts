@@ -1,0 +1,70 @@
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  type KeyObject,
+  sign,
+  verify,
+} from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { create, type DescMessage, fromBinary, type MessageShape, toBinary } from "@bufbuild/protobuf";
+import { Fault, type ServiceName, type Signed, SignedSchema } from "@watchbill/protocol";
+import { readOrCreate } from "./secret-file.ts";
+
+const SIGNERS = ["registry", "hook-gate", "gateway"] as const;
+type Signer = (typeof SIGNERS)[number];
+
+export interface Keys {
+  sign<Desc extends DescMessage>(schema: Desc, message: MessageShape<Desc>): Signed;
+  /** Throws FORBIDDEN unless that service signed it. */
+  open<Desc extends DescMessage>(
+    signer: Signer,
+    schema: Desc,
+    signed: Signed | undefined,
+  ): MessageShape<Desc>;
+}
+
+function privateKey(folder: string, signer: ServiceName): KeyObject {
+  const generate = (): string =>
+    generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+  const file = join(folder, `${signer}.key`);
+  if (!existsSync(file) && existsSync(join(folder, `${signer}.pub`))) {
+    throw new Fault("INVALID_SETTINGS", `${file} is missing. The ${signer} needs it beside its public key.`);
+  }
+  return createPrivateKey(readOrCreate(file, generate));
+}
+
+function publicKey(folder: string, signer: Signer): KeyObject {
+  const derive = (): string =>
+    createPublicKey(privateKey(folder, signer)).export({ type: "spki", format: "pem" }).toString();
+  return createPublicKey(readOrCreate(join(folder, `${signer}.pub`), derive));
+}
+
+/** The type's name is signed too, so a signature for one kind of message never passes for another. */
+function signedBytes(schema: DescMessage, payload: Uint8Array): Buffer {
+  return Buffer.concat([Buffer.from(`${schema.typeName}\0`), payload]);
+}
+
+/** A service needs every public key and only its own private one. Missing pairs are generated. */
+export function loadKeys(folder: string, service: ServiceName): Keys {
+  const publicKeys = new Map(SIGNERS.map((signer) => [signer as string, publicKey(folder, signer)]));
+  const own = publicKeys.has(service) ? privateKey(folder, service) : undefined;
+  return {
+    sign(schema, message) {
+      if (!own) throw new Fault("INTERNAL", `The ${service} signs nothing.`);
+      const payload = toBinary(schema, message);
+      return create(SignedSchema, { payload, signature: sign(null, signedBytes(schema, payload), own) });
+    },
+    open(signer, schema, signed) {
+      const key = publicKeys.get(signer);
+      if (key && signed && verify(null, signedBytes(schema, signed.payload), key, signed.signature)) {
+        return fromBinary(schema, signed.payload);
+      }
+      throw new Fault(
+        "FORBIDDEN",
+        `A ${schema.name} was not signed by the ${signer}. Give every service the same public keys.`,
+      );
+    },
+  };
+}

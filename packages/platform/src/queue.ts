@@ -1,0 +1,76 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ConsumerMessages, JsMsg } from "@nats-io/jetstream";
+import type { QueueName } from "@watchbill/protocol";
+import type { Bus } from "./bus.ts";
+import type { Log } from "./log.ts";
+import { ensureConsumer } from "./topology.ts";
+
+/**
+ * What becomes of a message once its handler is through. "lost" says nothing to the server: the
+ * message may be somebody else's lease by now, and an acknowledgement would delete it.
+ */
+export type Disposal = "done" | "lost" | { againInMs: number };
+
+export interface QueueOptions {
+  name: QueueName;
+  slots: number;
+  leaseMs: number;
+  log: Log;
+  handle(message: JsMsg): Promise<Disposal>;
+}
+
+export interface Worker {
+  /** Takes no more messages, and resolves once the handlers in flight are through. */
+  stop(): Promise<void>;
+}
+
+const RETRY_MS = 1000;
+
+/** Takes a queue's messages, never more than there are free slots, and keeps their leases alive. */
+export async function work(bus: Bus, { name, slots, leaseMs, log, handle }: QueueOptions): Promise<Worker> {
+  const consumer = bus.jetstream.consumers.getConsumerFromInfo(await ensureConsumer(bus, name, leaseMs));
+  const held = new Map<JsMsg, Promise<void>>();
+  const renewal = setInterval(() => {
+    for (const message of held.keys()) message.working();
+  }, leaseMs / 3);
+  let stopped = false;
+  let batch: ConsumerMessages | undefined;
+  let slotFreed = (): void => {};
+
+  async function hold(message: JsMsg): Promise<void> {
+    const disposal = await handle(message).catch((error: unknown): Disposal => {
+      log.error({ err: error, queue: name }, "a message failed and will be delivered again");
+      return { againInMs: RETRY_MS * Math.min(message.info.deliveryCount, 30) };
+    });
+    held.delete(message);
+    slotFreed();
+    if (disposal === "lost" || bus.nats.isClosed()) return;
+    if (disposal === "done") message.ack();
+    else message.nak(disposal.againInMs);
+  }
+
+  async function pull(): Promise<void> {
+    batch = await consumer.fetch({ max_messages: slots - held.size, expires: 5000, idle_heartbeat: 1000 });
+    if (stopped) batch.stop();
+    for await (const message of batch) held.set(message, hold(message));
+  }
+
+  const pulling = (async (): Promise<void> => {
+    while (!stopped) {
+      if (held.size >= slots)
+        await new Promise<void>((resolve) => {
+          slotFreed = resolve;
+        });
+      else await pull().catch(() => sleep(250));
+    }
+  })();
+
+  return {
+    async stop() {
+      stopped = true;
+      batch?.stop();
+      await Promise.all([pulling, ...held.values()]);
+      clearInterval(renewal);
+    },
+  };
+}

@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { inboxPrefix, type ServiceName } from "@watchbill/protocol";
+import { type Bus, connectBus } from "./bus.ts";
+import { Definitions } from "./definitions.ts";
+import { type Keys, loadKeys } from "./keys.ts";
+import { createLog, type Log } from "./log.ts";
+import { RpcClient } from "./rpc-client.ts";
+import { RpcServer } from "./rpc-server.ts";
+import type { Env, Settings } from "./settings.ts";
+import { Store } from "./store.ts";
+import { ensureStreams } from "./topology.ts";
+import { randomHex } from "./traceparent.ts";
+import { startTracer, type Tracer } from "./tracing.ts";
+
+/** Where a service is to run. */
+export interface Site {
+  natsUrl: string;
+  keysFolder: string;
+  settings: Settings;
+  env: Env;
+}
+
+/** All that a service knows of the world. */
+export interface ServiceContext {
+  /** New at every start, so that a restarted process is never taken for the one that died. */
+  instance: string;
+  settings: Settings;
+  bus: Bus;
+  store: Store;
+  server: RpcServer;
+  client: RpcClient;
+  keys: Keys;
+  definitions: Definitions;
+  tracer: Tracer;
+  log: Log;
+}
+
+export interface Running {
+  stop(): Promise<void>;
+}
+
+export async function startService<Service extends Running>(
+  name: ServiceName,
+  { natsUrl, keysFolder, settings, env }: Site,
+  start: (context: ServiceContext) => Promise<Service>,
+): Promise<Service & { /** Resolves if NATS shuts us out for good. */ closed: Promise<unknown> }> {
+  const instance = randomHex(16);
+  const log = createLog(name, env);
+  const keys = loadKeys(keysFolder, name);
+  const tracer = await startTracer(name, env);
+  const bus = await connectBus(natsUrl, name);
+  const store = new Store(bus);
+  const server = new RpcServer(bus, instance, log);
+  const client = new RpcClient(bus, `${inboxPrefix(name)}.${instance}`);
+  const definitions = new Definitions(bus, store, keys);
+
+  async function close(): Promise<void> {
+    server.close();
+    client.close();
+    // Sends the last acknowledgements, unless the server is gone.
+    await Promise.race([bus.nats.flush().catch(() => {}), sleep(1000, undefined, { ref: false })]);
+    await bus.nats.close();
+    await tracer.shutdown();
+  }
+
+  try {
+    await ensureStreams(bus, settings);
+    const service = await start({
+      instance,
+      settings,
+      bus,
+      store,
+      server,
+      client,
+      keys,
+      definitions,
+      tracer,
+      log,
+    });
+    await bus.nats.flush();
+    log.info({ instance }, "ready");
+    return { ...service, closed: bus.nats.closed(), stop: () => service.stop().finally(close) };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,98 @@
+import { existsSync, readFileSync } from "node:fs";
+import {
+  budgetInput,
+  describeIssues,
+  Fault,
+  Mode,
+  messageOf,
+  modeInput,
+  PROVIDERS,
+} from "@watchbill/protocol";
+import { parse } from "yaml";
+import { z } from "zod";
+
+export type Env = Record<string, string | undefined>;
+
+const DEFAULT_LIMITS = {
+  maxTurns: 64 * 25,
+  maxTokens: 10_000_000,
+  maxSeconds: 24 * 3600,
+  maxDepth: 4,
+  maxRuns: 64,
+  maxChildren: 16,
+};
+
+/** A section may be left out, or left empty once its lines have been commented out. */
+function section<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess((value) => value ?? {}, schema);
+}
+
+const positive = z.number().positive();
+const dollars = z.number().nonnegative();
+
+const price = z
+  .strictObject({
+    inputUsd: dollars,
+    outputUsd: dollars,
+    cacheReadUsd: dollars.optional(),
+    cacheWriteUsd: dollars.optional(),
+  })
+  .transform((given) => ({
+    ...given,
+    cacheReadUsd: given.cacheReadUsd ?? given.inputUsd,
+    cacheWriteUsd: given.cacheWriteUsd ?? given.inputUsd * 1.25,
+  }));
+
+const endpoint = z.strictObject({
+  provider: z.enum(PROVIDERS),
+  baseUrl: z.url({ protocol: /^https?$/ }),
+  apiKeyVariable: z.string().optional(),
+});
+
+const settingsFile = section(
+  z.strictObject({
+    mode: modeInput.default(Mode.APPROVE),
+    limits: section(budgetInput).transform((limits) => ({ ...DEFAULT_LIMITS, ...limits })),
+    approvals: section(
+      z.strictObject({ expireSeconds: positive.default(4 * 3600), lapseSeconds: positive.default(15 * 60) }),
+    ),
+    operator: section(
+      z.strictObject({ slots: z.int().positive().default(256), leaseSeconds: positive.min(1).default(6) }),
+    ),
+    storage: section(
+      z.strictObject({
+        maxBytes: z
+          .int()
+          .min(2 ** 20)
+          .default(10 * 2 ** 30),
+        replicas: z.int().min(1).max(5).default(1),
+        retentionDays: positive.default(30),
+      }),
+    ),
+    models: section(
+      z.strictObject({
+        maxOutputTokens: z.int().positive().default(16_384),
+        endpoints: z.array(endpoint).default([]),
+        prices: z.record(z.string(), price).default({}),
+      }),
+    ),
+  }),
+);
+
+export type Settings = z.output<typeof settingsFile>;
+
+function readYaml(file: string): unknown {
+  try {
+    return parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file)));
+  } catch (error) {
+    throw new Fault("INVALID_SETTINGS", `${file} cannot be read as YAML in UTF-8: ${messageOf(error)}`);
+  }
+}
+
+/** Reads WATCHBILL_CONFIG, else ./watchbill.yaml if there is one. */
+export function loadSettings(env: Env): Settings {
+  const file = env.WATCHBILL_CONFIG || ["watchbill.yaml", "watchbill.yml"].find((name) => existsSync(name));
+  const { data, error } = settingsFile.safeParse(file && readYaml(file));
+  if (error) throw new Fault("INVALID_SETTINGS", `${file}: ${describeIssues(error)}. See docs/settings.md.`);
+  return data;
+}

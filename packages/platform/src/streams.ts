@@ -1,0 +1,98 @@
+import { JetStreamApiCodes, JetStreamApiError, type MsgRequest, type StoredMsg } from "@nats-io/jetstream";
+import { type MsgHdrs, PermissionViolationError } from "@nats-io/transport-node";
+import { type Address, Fault, messageOf } from "@watchbill/protocol";
+import type { Bus } from "./bus.ts";
+import { persist } from "./persist.ts";
+
+export interface Packet {
+  data: Uint8Array;
+  headers?: MsgHdrs;
+}
+
+/** Long enough for a server to restart or a new leader to be elected. */
+const PATIENCE_MS = 12_000;
+
+const SEQUENCE_CONFLICTS: number[] = [
+  JetStreamApiCodes.StreamWrongLastSequence,
+  JetStreamApiCodes.StreamWrongLastSequenceUnknown,
+];
+/** The account, the server and the stream being full. */
+const FULL = [10002, 10023, 10047, 10077];
+
+function hasCode(error: unknown, codes: number[]): boolean {
+  return error instanceof JetStreamApiError && codes.includes(error.code);
+}
+
+/** Bytes in JetStream. This is where its errors are retried, and translated. */
+export class Streams {
+  readonly #bus: Bus;
+
+  constructor(bus: Bus) {
+    this.#bus = bus;
+  }
+
+  /** May store the message twice. */
+  async push({ subject }: Address, { data, headers }: Packet): Promise<void> {
+    await this.#persist(() => this.#bus.jetstream.publish(subject, data, { headers }));
+  }
+
+  /** Stores the message only if the subject's last one is `afterSeq`, and gives its sequence. */
+  append(address: Address, { data, headers }: Packet, afterSeq: number): Promise<number | undefined> {
+    return this.#persist(async (retried) => {
+      try {
+        const expect = { lastSubjectSequence: afterSeq };
+        return (await this.#bus.jetstream.publish(address.subject, data, { headers, expect })).seq;
+      } catch (error) {
+        if (!hasCode(error, SEQUENCE_CONFLICTS)) throw error;
+        // What stands in the way may be our own first attempt, whose answer was lost.
+        const winner = retried ? await this.next(address, afterSeq) : undefined;
+        return winner && Buffer.compare(winner.data, data) === 0 ? winner.seq : undefined;
+      }
+    });
+  }
+
+  last({ stream, subject }: Address): Promise<StoredMsg | undefined> {
+    return this.#get(stream, { last_by_subj: subject });
+  }
+
+  next({ stream, subject }: Address, afterSeq: number): Promise<StoredMsg | undefined> {
+    const request = { seq: afterSeq + 1, next_by_subj: subject };
+    return this.#get(stream, request);
+  }
+
+  at({ stream }: Address, seq: number): Promise<StoredMsg | undefined> {
+    return this.#get(stream, { seq });
+  }
+
+  async span({ stream }: Address): Promise<{ firstSeq: number; lastSeq: number }> {
+    const { state } = await this.#persist(() => this.#bus.manager.streams.info(stream));
+    return { firstSeq: state.first_seq, lastSeq: state.last_seq };
+  }
+
+  async purge({ stream, subject }: Address): Promise<void> {
+    await this.#persist(() => this.#bus.manager.streams.purge(stream, { filter: subject }));
+  }
+
+  /** Asks the leader. A direct get is quicker, but a replica that lags could answer it. */
+  async #get(stream: string, request: MsgRequest): Promise<StoredMsg | undefined> {
+    return (await this.#persist(() => this.#bus.manager.streams.getMessage(stream, request))) ?? undefined;
+  }
+
+  async #persist<T>(attempt: (retried: boolean) => Promise<T>): Promise<T> {
+    const passing = (error: unknown): boolean => {
+      if (error instanceof JetStreamApiError) return error.status >= 500 && !hasCode(error, FULL);
+      const forbidden = error instanceof Error && error.cause instanceof PermissionViolationError;
+      return !(forbidden || error instanceof Fault || this.#bus.nats.isClosed());
+    };
+    try {
+      return await persist(attempt, { passing, forMs: PATIENCE_MS });
+    } catch (cause) {
+      if (hasCode(cause, FULL)) {
+        throw new Fault("STORAGE_FULL", `Storage is full (${messageOf(cause)}). Give NATS more.`, { cause });
+      }
+      throw new Fault("UNAVAILABLE", `JetStream failed: ${messageOf(cause)}. Check NATS, and retry.`, {
+        cause,
+      });
+    }
+  }
+}

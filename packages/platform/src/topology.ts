@@ -1,0 +1,110 @@
+import {
+  AckPolicy,
+  type ConsumerInfo,
+  DiscardPolicy,
+  JetStreamApiError,
+  RetentionPolicy,
+  type StreamConfig,
+} from "@nats-io/jetstream";
+import { nanos } from "@nats-io/transport-node";
+import {
+  addresses,
+  CATALOG_CHANGED,
+  publicSubjects,
+  type QueueName,
+  queues,
+  SHARDS,
+  streams,
+} from "@watchbill/protocol";
+import type { Bus } from "./bus.ts";
+import type { Settings } from "./settings.ts";
+
+type Layout = Partial<StreamConfig> & { name: string };
+
+const MIB = 2 ** 20;
+const STREAM_NAME_IN_USE = 10058;
+const CONSUMER_DIFFERS = 10148;
+
+/**
+ * A full stream refuses cancels and final entries too, and then nothing can finish. So only what
+ * callers write to has a cap, and nothing has an age limit.
+ */
+function layouts(storageBytes: number): Layout[] {
+  const queue = { retention: RetentionPolicy.Workqueue };
+  return [
+    ...Array.from({ length: SHARDS }, (_, shard) => ({
+      name: streams.tree(shard),
+      subjects: [`wb.tree.${shard}.>`],
+    })),
+    {
+      ...queue,
+      name: streams.intake,
+      subjects: [publicSubjects.dispatch, queues.intake.subject],
+      max_bytes: Math.min(256 * MIB, Math.floor(storageBytes / 16)),
+      discard: DiscardPolicy.New,
+      // The shortest that the server allows: a caller's Nats-Msg-Id would hide a conflict from us.
+      duplicate_window: nanos(100),
+    },
+    { ...queue, name: streams.work, subjects: [queues.work.subject, queues.urgent.subject] },
+    { ...queue, name: streams.timers, subjects: [queues.timers.subject] },
+    { name: streams.approvals, subjects: [addresses.approval("*").subject] },
+    { name: streams.started, subjects: [addresses.started("*").subject] },
+    { name: streams.finished, subjects: [addresses.finished("*").subject] },
+    {
+      name: streams.rejections,
+      subjects: [addresses.rejections.subject],
+      max_bytes: Math.min(32 * MIB, Math.floor(storageBytes / 32)),
+    },
+    {
+      name: streams.definitions,
+      subjects: ["wb.definition.>"],
+      republish: { src: addresses.currentCatalog.subject, dest: CATALOG_CHANGED },
+    },
+  ];
+}
+
+export const STREAM_NAMES: string[] = layouts(0).map(({ name }) => name);
+
+/** The setting, or the NATS account's own limit if that is lower. */
+export async function storageUse(
+  bus: Bus,
+  settings: Settings,
+): Promise<{ usedBytes: number; limitBytes: number }> {
+  const { storage, limits } = await bus.manager.getAccountInfo();
+  const account = limits.max_storage > 0 ? limits.max_storage : Number.POSITIVE_INFINITY;
+  return { usedBytes: storage, limitBytes: Math.min(account, settings.storage.maxBytes) };
+}
+
+/** Creates the streams that are missing. Any service may be the first to start. */
+export async function ensureStreams(bus: Bus, settings: Settings): Promise<void> {
+  const existing = new Set<string>();
+  for await (const name of bus.manager.streams.names()) existing.add(name);
+  if (STREAM_NAMES.every((name) => existing.has(name))) return;
+
+  const { limitBytes } = await storageUse(bus, settings);
+  const { replicas } = settings.storage;
+  for (const layout of layouts(limitBytes).filter(({ name }) => !existing.has(name))) {
+    await bus.manager.streams.add({ ...layout, num_replicas: replicas }).catch((error: unknown) => {
+      if (!(error instanceof JetStreamApiError && error.code === STREAM_NAME_IN_USE)) throw error;
+    });
+  }
+}
+
+export async function ensureConsumer(bus: Bus, name: QueueName, leaseMs: number): Promise<ConsumerInfo> {
+  const { stream, subject } = queues[name];
+  const lease = { ack_wait: nanos(leaseMs) };
+  try {
+    return await bus.manager.consumers.add(stream, {
+      ...lease,
+      durable_name: name,
+      // The intake also takes the public subject.
+      filter_subject: name === "intake" ? undefined : subject,
+      ack_policy: AckPolicy.Explicit,
+      // A message that was put back counts as pending, so any limit would in time stop all delivery.
+      max_ack_pending: -1,
+    });
+  } catch (error) {
+    if (!(error instanceof JetStreamApiError && error.code === CONSUMER_DIFFERS)) throw error;
+    return bus.manager.consumers.update(stream, name, lease);
+  }
+}
