@@ -1,0 +1,121 @@
+import { Effect, excerpt, Fault, messageOf, type Permit, type ToolDefinition } from "@watchbill/protocol";
+import { bubblewrap } from "./sandbox/bubblewrap.ts";
+import { bash } from "./tools/bash.ts";
+import { commandTool } from "./tools/command.ts";
+import { edit } from "./tools/edit.ts";
+import { glob } from "./tools/glob.ts";
+import { grep } from "./tools/grep.ts";
+import { listdir } from "./tools/listdir.ts";
+import { read } from "./tools/read.ts";
+import type { Tool, ToolOutput } from "./tools/tool.ts";
+import { write } from "./tools/write.ts";
+import { realPath } from "./workspace/paths.ts";
+import { Workspace } from "./workspace/workspace.ts";
+
+export type { ToolOutput };
+
+const TOOLS = [read, write, edit, listdir, glob, grep, bash];
+const TIMEOUT_SECONDS = 120;
+/** A longer timer would fire at once. */
+const TIMER_MS_MAX = 2 ** 31 - 1;
+
+export const builtinTools: ToolDefinition[] = TOOLS.map((tool) => tool.definition);
+
+export interface Invocation {
+  permit: Permit;
+  /** The real, absolute path of a folder that exists. */
+  workspace: string;
+  signal: AbortSignal;
+}
+
+/** Neither method throws: whatever goes wrong is an output that the model can read. */
+export interface Toolbox {
+  run(call: Invocation): Promise<ToolOutput>;
+  /** One attempt of the command's probe, with the workspace read-only. No error: the effect is in place. */
+  probe(call: Invocation): Promise<ToolOutput>;
+}
+
+export function createToolbox(options: {
+  /** Absolute paths that no tool may read or change. A workspace may lie inside one. */
+  hidden: string[];
+  /** The program's path. Asked only when a call needs it. */
+  program: (name: "bwrap" | "rg") => Promise<string>;
+}): Toolbox {
+  const hidden = options.hidden.map(realPath);
+  const sandbox = bubblewrap({ hidden, program: () => options.program("bwrap") });
+  const ripgrep = (): Promise<string> => options.program("rg");
+
+  async function perform(call: Invocation, choose: Choice, writable: boolean): Promise<ToolOutput> {
+    const { signal, clear } = limited(call);
+    try {
+      signal.throwIfAborted();
+      const context = {
+        workspace: new Workspace(call.workspace, hidden),
+        writable,
+        sandbox,
+        ripgrep,
+        signal,
+      };
+      const result = await choose(call.permit).run(parseArguments(call.permit.arguments), context);
+      const output =
+        typeof result === "string" ? { text: result, isError: false, interrupted: false } : result;
+      return { ...output, text: excerpt(output.text) };
+    } catch (error) {
+      return { text: excerpt(messageOf(error)), isError: true, interrupted: false };
+    } finally {
+      clear();
+    }
+  }
+
+  return {
+    run: (call) => perform(call, toolOf, call.permit.effect !== Effect.READ),
+    probe: (call) => perform(call, probeOf, false),
+  };
+}
+
+type Choice = (permit: Permit) => Pick<Tool, "run">;
+
+function toolOf({ tool: name, command, effect }: Permit): Pick<Tool, "run"> {
+  if (command) return commandTool(command.script, command.parameters);
+  const tool = TOOLS.find(({ definition }) => definition.name === name);
+  if (!tool) {
+    const names = builtinTools.map((definition) => definition.name).join(", ");
+    throw new Fault("NOT_FOUND", `There is no tool ${JSON.stringify(name)}. The built-in ones are ${names}.`);
+  }
+  // The sandbox holds a shell to its permit. Nothing would hold the others.
+  if (effect === Effect.READ && tool.definition.effect !== Effect.READ && !tool.definition.shellArgument) {
+    throw new Fault("FORBIDDEN", `This call may only read, and ${name} changes files.`);
+  }
+  return tool;
+}
+
+function probeOf({ tool, command }: Permit): Pick<Tool, "run"> {
+  if (!command?.probe) throw new Fault("NOT_FOUND", `The tool ${JSON.stringify(tool)} has no probe.`);
+  return commandTool(command.probe, command.parameters);
+}
+
+function parseArguments(text: string): unknown {
+  try {
+    return JSON.parse(text || "{}");
+  } catch (error) {
+    throw new Fault("INVALID_REQUEST", `The arguments must be a JSON object. ${messageOf(error)}`);
+  }
+}
+
+/** One signal for both ways to stop a call, with a reason that is written for the model. */
+function limited({ permit, signal }: Invocation): { signal: AbortSignal; clear(): void } {
+  const seconds = permit.command?.timeoutSeconds || TIMEOUT_SECONDS;
+  const stop = new AbortController();
+  const cancel = (): void => stop.abort(new Fault("CANCELLED", "The call was cancelled."));
+  const expire = (): void => stop.abort(new Fault("CANCELLED", `The call timed out after ${seconds} s.`));
+  const timer = setTimeout(expire, Math.min(seconds * 1000, TIMER_MS_MAX));
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  return {
+    signal: stop.signal,
+    clear() {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", cancel);
+    },
+  };
+}

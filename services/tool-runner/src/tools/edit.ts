@@ -1,0 +1,86 @@
+import { closeSync } from "node:fs";
+import { Effect, Fault } from "@watchbill/protocol";
+import { z } from "zod";
+import { openFile, requireText } from "../workspace/hold.ts";
+import { bytesAt } from "../workspace/lines.ts";
+import { refusal } from "../workspace/refusal.ts";
+import { replaceFile } from "../workspace/replace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { defineTool, parseInput, pathSchema } from "./tool.ts";
+
+const FILE_BYTES_MAX = 8 * 1024 * 1024;
+const EDITS_MAX = 100;
+
+const editSchema = z.strictObject({
+  oldText: z.string().min(1).describe("The exact text to replace. It must occur exactly once."),
+  newText: z.string().describe("The text to put in its place."),
+});
+
+export const edit = defineTool({
+  name: "edit",
+  description:
+    "Replace exact text in a file. Give oldText and newText, or several edits: all are made or none.",
+  effect: Effect.WORKSPACE,
+  input: z
+    .strictObject({
+      path: pathSchema.describe("Relative to the workspace."),
+      ...editSchema.partial().shape,
+      edits: z
+        .array(editSchema)
+        .min(1)
+        .max(EDITS_MAX)
+        .optional()
+        .describe("Each sees the result of the last."),
+    })
+    .refine(
+      ({ edits, oldText, newText }) => !edits || (oldText ?? newText) === undefined,
+      "Give either oldText and newText, or edits",
+    ),
+  // Nothing is awaited between reading and writing, so two edits of one file cannot lose each other's change.
+  async run({ path, edits, ...single }, { workspace }) {
+    const all = edits ?? [parseInput(editSchema, single)];
+    const located = workspace.locate(path);
+    const content = all.reduce(
+      (bytes, one, index) => apply(bytes, one, edits ? `edits[${index}].oldText` : "oldText"),
+      load(workspace, located),
+    );
+    replaceFile(workspace, located, content);
+    return `Made ${all.length} ${all.length === 1 ? "edit" : "edits"} in ${path}.`;
+  },
+});
+
+function load(workspace: Workspace, located: string): Buffer {
+  const name = workspace.nameOf(located);
+  const file = openFile(workspace, located);
+  try {
+    if (file.size > FILE_BYTES_MAX) {
+      throw refusal(
+        name,
+        `has ${file.size} bytes, and edit takes at most ${FILE_BYTES_MAX}. Use sed in bash.`,
+      );
+    }
+    const bytes = bytesAt(file, 0, file.size);
+    requireText(bytes, name);
+    return bytes;
+  } finally {
+    closeSync(file.fd);
+  }
+}
+
+/** Works on bytes, so that the rest of the file stays as it is in any encoding. */
+function apply(bytes: Buffer, { oldText, newText }: z.infer<typeof editSchema>, field: string): Buffer {
+  const old = Buffer.from(oldText);
+  const at = bytes.indexOf(old);
+  if (at < 0) {
+    const hint = bytes.includes("\r\n") ? " Its lines end in \\r\\n." : "";
+    throw unmade(`${field} is not in the file. Read the file and copy the text exactly.${hint}`);
+  }
+  if (bytes.includes(old, at + 1)) {
+    throw unmade(`${field} occurs more than once. Include more of the text around it.`);
+  }
+  return Buffer.concat([bytes.subarray(0, at), Buffer.from(newText), bytes.subarray(at + old.length)]);
+}
+
+function unmade(problem: string): Fault {
+  return new Fault("INVALID_REQUEST", `Nothing was changed: ${problem}`);
+}

@@ -1,0 +1,65 @@
+import { closeSync } from "node:fs";
+import { Effect, joinEnds, RESULT_BYTES_MAX } from "@watchbill/protocol";
+import { z } from "zod";
+import { PAGE_BYTES } from "../sandbox/capture.ts";
+import { type OpenFile, openFile, requireText } from "../workspace/hold.ts";
+import { bytesAt, NEWLINE, passLines, seekLine } from "../workspace/lines.ts";
+import { refusal } from "../workspace/refusal.ts";
+import { defineTool, pathSchema } from "./tool.ts";
+
+export const read = defineTool({
+  name: "read",
+  description:
+    "Read a text file in the workspace. Of a long file you get both ends; ask for lines to see more.",
+  effect: Effect.READ,
+  input: z
+    .strictObject({
+      path: pathSchema.describe("Relative to the workspace."),
+      start: z.int().min(1).optional().describe("The first line to return, counting from 1."),
+      end: z.int().min(1).optional().describe("The last line to return."),
+    })
+    .refine(({ start = 1, end = start }) => end >= start, "end must not be less than start"),
+  async run({ path, start, end }, { workspace, signal }) {
+    const file = openFile(workspace, workspace.locate(path));
+    try {
+      if (start === undefined && end === undefined) return whole(file, path);
+      const first = start ?? 1;
+      const found = await seekLine(file, first, signal);
+      if ("lineCount" in found) throw refusal(path, `ends at line ${found.lineCount}. Use a lower start.`);
+      return page(file, path, { offset: found.offset, first, last: end ?? Infinity });
+    } finally {
+      closeSync(file.fd);
+    }
+  },
+});
+
+function whole(file: OpenFile, path: string): string {
+  const bytes = bytesAt(file, 0, RESULT_BYTES_MAX);
+  requireText(bytes, path);
+  if (file.size <= RESULT_BYTES_MAX) return bytes.toString();
+  const half = PAGE_BYTES / 2;
+  const { lines, end } = passLines(bytes.subarray(0, half), Infinity);
+  const tail = bytesAt(file, file.size - half, half);
+  const ends = joinEnds(
+    bytes.subarray(0, end || half),
+    tail.subarray(tail.subarray(0, -1).indexOf(NEWLINE) + 1),
+    file.size,
+  );
+  return `${ends}\n[To see what was left out, read with start=${lines + 1}, or search with grep.]`;
+}
+
+function page(file: OpenFile, path: string, range: { offset: number; first: number; last: number }): string {
+  const bytes = bytesAt(file, range.offset, PAGE_BYTES);
+  const wanted = range.last - range.first + 1;
+  const { lines, end } = passLines(bytes, wanted);
+  const upTo = (length: number): string => {
+    requireText(bytes.subarray(0, length), path);
+    return bytes.toString("utf8", 0, length);
+  };
+  if (lines === wanted) return upTo(end);
+  if (range.offset + bytes.length >= file.size) return upTo(bytes.length);
+  if (lines > 0)
+    return `${upTo(end)}[The file has ${file.size} bytes. Read on with start=${range.first + lines}.]`;
+  const remedy = `Use bash, such as cut -c, for the rest of it, or read on with start=${range.first + 1}.`;
+  return `${upTo(bytes.length)}\n[Line ${range.first} is cut after ${bytes.length} bytes. ${remedy}]`;
+}

@@ -1,0 +1,18 @@
+import { messageOf } from "@watchbill/protocol";
+import type { Job } from "../sandbox/sandbox.ts";
+import type { ToolContext, ToolOutput } from "./tool.ts";
+
+/** Runs bash source in the sandbox, and tells the model how it ended. */
+export async function runShell(
+  job: Pick<Job, "script" | "variables" | "cwd">,
+  { sandbox, workspace, writable, signal }: ToolContext,
+): Promise<ToolOutput> {
+  const { output, exitCode } = await sandbox.run({ ...job, workspace: workspace.root, writable, signal });
+  if (exitCode === 0) return { text: output, isError: false, interrupted: false };
+  const interrupted = exitCode === undefined;
+  const cause = signal.aborted ? `${messageOf(signal.reason)} ` : "";
+  const ending = interrupted
+    ? `${cause}The command was killed, and may be partly done.`
+    : `Exit code ${exitCode}.`;
+  return { text: output ? `${ending}\n${output}` : ending, isError: true, interrupted };
+}

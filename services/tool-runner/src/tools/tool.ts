@@ -1,0 +1,62 @@
+import { create } from "@bufbuild/protobuf";
+import {
+  describeIssues,
+  type Effect,
+  Fault,
+  type ToolDefinition,
+  ToolDefinitionSchema,
+} from "@watchbill/protocol";
+import { z } from "zod";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+export interface ToolOutput {
+  text: string;
+  isError: boolean;
+  /** A command had started and was killed, so its effect is unknown. */
+  interrupted: boolean;
+}
+
+/** All that a tool may reach. */
+export interface ToolContext {
+  workspace: Workspace;
+  writable: boolean;
+  sandbox: Sandbox;
+  ripgrep(): Promise<string>;
+  /** Fires when the call is cancelled or out of time. Its reason says which. */
+  signal: AbortSignal;
+}
+
+export interface Tool {
+  definition: ToolDefinition;
+  /** Plain text is a success. It throws only if nothing was changed. */
+  run(input: unknown, context: ToolContext): Promise<string | ToolOutput>;
+}
+
+export const pathSchema = z
+  .string()
+  .min(1)
+  .max(4096)
+  .refine((path) => !path.includes("\0"), "A path cannot hold a NUL");
+
+export function defineTool<Input>(tool: {
+  name: string;
+  description: string;
+  effect: Effect;
+  shellArgument?: keyof Input & string;
+  input: z.ZodType<Input>;
+  run(input: Input, context: ToolContext): Promise<string | ToolOutput>;
+}): Tool {
+  const { input, run, ...about } = tool;
+  const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
+  return {
+    definition: create(ToolDefinitionSchema, { ...about, inputSchema: JSON.stringify(schema) }),
+    run: async (given, context) => run(parseInput(input, given), context),
+  };
+}
+
+export function parseInput<Input>(schema: z.ZodType<Input>, given: unknown): Input {
+  const parsed = schema.safeParse(given);
+  if (parsed.success) return parsed.data;
+  throw new Fault("INVALID_REQUEST", `Correct the arguments and call again. ${describeIssues(parsed.error)}`);
+}

@@ -1,0 +1,77 @@
+import { lstatSync, readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join, relative } from "node:path";
+import { Fault } from "@watchbill/protocol";
+import { contains, MOUNT } from "./paths.ts";
+import { refusal, reworded } from "./refusal.ts";
+
+const LINKS_MAX = 40;
+const OUTSIDE = `leads out of the workspace. Use a path inside ${MOUNT}.`;
+const HIDDEN = "belongs to Watchbill itself, and no tool may use it.";
+
+/** The part of the host's files that tools may use. */
+export class Workspace {
+  readonly root: string;
+  readonly #hidden: string[];
+
+  /** All of these paths are real and absolute. */
+  constructor(root: string, hidden: string[]) {
+    this.root = root;
+    this.#hidden = hidden.filter((path) => contains(root, path));
+    if (this.hides(root)) {
+      throw new Fault("INVALID_SETTINGS", "The workspace is Watchbill's own data folder. Choose another.");
+    }
+  }
+
+  hides(real: string): boolean {
+    return this.#hidden.some((path) => contains(path, real));
+  }
+
+  /** What a model calls a real path. */
+  nameOf(real: string): string {
+    return relative(this.root, real) || ".";
+  }
+
+  /** Refuses a real path that tools may not use, under the name that was asked for. */
+  check(real: string, name: string): void {
+    if (!contains(this.root, real)) throw refusal(name, OUTSIDE);
+    if (this.hides(real)) throw refusal(name, HIDDEN);
+  }
+
+  /**
+   * The real path that a name leads to, which need not exist. Links are followed here, not by the kernel, so
+   * that one to /workspace/… means what it does in the sandbox and nothing outside is even looked at.
+   * A command can outdate the answer at once: only `hold` makes it safe to use.
+   */
+  locate(name: string): string {
+    const steps = this.#steps(name, name);
+    let real = this.root;
+    let links = 0;
+    for (let step = steps.shift(); step !== undefined; step = steps.shift()) {
+      real = join(real, step);
+      this.check(real, name);
+      const target = linkTarget(real, name);
+      if (target === undefined) continue;
+      if (++links > LINKS_MAX) throw refusal(name, "is a loop of links. Use the path of a real file.");
+      real = isAbsolute(target) ? this.root : dirname(real);
+      steps.unshift(...this.#steps(target, name));
+    }
+    return real;
+  }
+
+  #steps(path: string, name: string): string[] {
+    if (!isAbsolute(path)) return path.split("/");
+    const [prefix] = [MOUNT, this.root]
+      .filter((folder) => contains(folder, path))
+      .sort((a, b) => b.length - a.length);
+    if (prefix === undefined) throw refusal(name, OUTSIDE);
+    return path.slice(prefix.length).split("/");
+  }
+}
+
+function linkTarget(real: string, name: string): string | undefined {
+  try {
+    return lstatSync(real, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(real) : undefined;
+  } catch (error) {
+    throw reworded(error, name);
+  }
+}
