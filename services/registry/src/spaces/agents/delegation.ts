@@ -1,0 +1,83 @@
+import { create } from "@bufbuild/protobuf";
+import {
+  type AgentDefinition,
+  Effect,
+  qualifiedName,
+  type ToolDefinition,
+  ToolDefinitionSchema,
+} from "@watchbill/protocol";
+import type { Space } from "../space.ts";
+import { DELEGATION_TOOL } from "../tools/names.ts";
+import type { Agent } from "./agent.ts";
+
+/** Agents by their bare id and by "space/agent". */
+type Directory = Map<string, AgentDefinition[]>;
+
+function targetsOf({ invokes, fields }: Agent, space: Space, directory: Directory): AgentDefinition[] {
+  const targets = invokes.flatMap((name, index) => {
+    // A neighbour that failed to load is not replaced by its namesake in another space.
+    const found = directory.get(space.claims.has(name) ? `${space.id}/${name}` : name) ?? [];
+    if (found.length === 1) return found;
+    fields.warn(
+      ["canInvokeAgents", index],
+      found.length === 0
+        ? `no agent "${name}" is loaded, so it cannot be invoked. Check the id.`
+        : `"${name}" is ambiguous, so it cannot be invoked. Write ${found.map(qualifiedName).join(" or ")}.`,
+    );
+    return [];
+  });
+  return [...new Set(targets)];
+}
+
+function delegationTool(targets: AgentDefinition[]): ToolDefinition {
+  const entries = targets.map((target) => ({
+    target,
+    name: targets.some((other) => other !== target && other.id === target.id)
+      ? qualifiedName(target)
+      : target.id,
+  }));
+  return create(ToolDefinitionSchema, {
+    name: DELEGATION_TOOL,
+    description: [
+      "Hand a task to another agent and get its answer. Calls made in one turn run in parallel. The agents:",
+      ...entries.map(
+        ({ name, target }) => `- ${name}: ${(target.description || target.name).replace(/\s+/g, " ")}`,
+      ),
+    ].join("\n"),
+    inputSchema: JSON.stringify({
+      type: "object",
+      properties: {
+        agent: { type: "string", enum: entries.map(({ name }) => name) },
+        task: {
+          type: "string",
+          minLength: 1,
+          description: "What to do, and all that it needs to know. It does not see this conversation.",
+        },
+      },
+      required: ["agent", "task"],
+      additionalProperties: false,
+    }),
+    effect: Effect.READ,
+    named: true,
+    kind: {
+      case: "delegation",
+      value: { agents: Object.fromEntries(entries.map(({ name, target }) => [name, qualifiedName(target)])) },
+    },
+  });
+}
+
+/** Every space's agents, each with a tool for the agents that it may invoke. */
+export function linkAgents(spaces: Space[]): AgentDefinition[] {
+  const directory: Directory = new Map();
+  for (const { definition } of spaces.flatMap((space) => space.agents))
+    for (const name of [definition.id, qualifiedName(definition)])
+      directory.set(name, [...(directory.get(name) ?? []), definition]);
+
+  return spaces.flatMap((space) =>
+    space.agents.map((agent) => {
+      const targets = targetsOf(agent, space, directory);
+      const delegation = targets.length > 0 ? [delegationTool(targets)] : [];
+      return { ...agent.definition, tools: [...agent.definition.tools, ...delegation] };
+    }),
+  );
+}

@@ -1,0 +1,45 @@
+import { PROVIDERS, type ProviderName } from "@watchbill/protocol";
+
+export const MODEL_DEFAULT = "claude-sonnet-5-5";
+
+const ALIASES = new Map([
+  ["sonnet", MODEL_DEFAULT],
+  ["opus", "claude-opus-5-5"],
+  ["haiku", "claude-haiku-5-5"],
+]);
+
+const RETIRED = /^(claude-(3|(sonnet-4-5|opus-4-1)(-|$))|deepseek-(coder|chat|reasoner)$)/;
+
+/** "openai" can be named but not used. */
+export type Provider = ProviderName | "openai";
+
+export const NAMEABLE_PROVIDERS = [...PROVIDERS, "openai"] as const;
+
+export const OPENAI_UNSUPPORTED =
+  'the provider "openai" (the Responses API) is not supported yet. Use "openai-compatible" for Chat Completions.';
+
+/** Reads "ID", "PROVIDER/ID" or an alias. Ids may hold slashes, so only a provider's name counts as a prefix. */
+export function parseModelName(name: string, stated?: Provider): { provider?: Provider; id?: string } {
+  if (name.toLowerCase() === "inherit") return { provider: stated };
+  const prefix = NAMEABLE_PROVIDERS.find(
+    (known) => name.startsWith(`${known}/`) && known === (stated ?? known),
+  );
+  const id = prefix ? name.slice(prefix.length + 1) : name;
+  const provider = stated ?? prefix;
+  const aliased = (provider ?? "anthropic") === "anthropic" && ALIASES.get(id.toLowerCase());
+  return aliased ? { provider: "anthropic", id: aliased } : { provider, id };
+}
+
+/** The provider of a bare id, given the one that its space states. */
+export function inferProvider(id: string, ofSpace?: Provider): Provider | undefined {
+  // These two serve other makers' models, so the maker's name in an id says nothing.
+  if (ofSpace === "openai-compatible") return ofSpace;
+  if (id.startsWith("claude-")) return "anthropic";
+  if (ofSpace === "ollama" || id.includes(":")) return "ollama";
+  if (id.startsWith("deepseek-")) return "deepseek";
+  return /^(gpt-\d|o\d)/.test(id) ? "openai" : ofSpace;
+}
+
+export function isRetired(provider: Provider, id: string): boolean {
+  return (provider === "anthropic" || provider === "deepseek") && RETIRED.test(id);
+}

@@ -1,0 +1,131 @@
+import { create } from "@bufbuild/protobuf";
+import { Fault, type ModelChoice, ModelChoiceSchema, PROVIDERS } from "@watchbill/protocol";
+import { z } from "zod";
+import type { Fields } from "../source/fields.ts";
+import { numeric, text } from "../source/scalars.ts";
+import {
+  inferProvider,
+  isRetired,
+  MODEL_DEFAULT,
+  NAMEABLE_PROVIDERS,
+  OPENAI_UNSUPPORTED,
+  type Provider,
+  parseModelName,
+} from "./model-names.ts";
+
+export interface ModelOptions {
+  /** CONSTRUCT_MODEL: "ID" or "PROVIDER/ID". */
+  defaultModel?: string;
+  /** --model, in the same form. Replaces every agent's provider, id, base URL and key variable. */
+  model?: string;
+  /** --base-url. Replaces every agent's. */
+  baseUrl?: string;
+}
+
+/** What one agent, space or option says about the model. */
+export interface ModelLayer {
+  provider?: Provider;
+  id?: string;
+  baseUrl?: string;
+  apiKeyVariable?: string;
+  temperature?: number;
+}
+
+export interface ModelPolicy {
+  fallback: ModelLayer;
+  override?: ModelLayer;
+  baseUrl?: string;
+}
+
+const MODEL_NAME = /^\S{0,199}[^\s/]$/;
+const KEY_REFERENCE = /^\$(?:\{([A-Za-z_]\w*)\}|([A-Z_][A-Z\d_]*))$/;
+
+const baseUrl = z
+  .url({ protocol: /^https?$/, error: "must be an http or https URL" })
+  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must not hold a password, so use apiKey");
+
+export const modelFields = {
+  model: text.pipe(z.string().regex(MODEL_NAME, "must be a model's id")),
+  provider: text
+    .pipe(z.string().toLowerCase())
+    .pipe(z.enum(NAMEABLE_PROVIDERS, `must be one of ${PROVIDERS.join(", ")}`)),
+  baseUrl,
+  apiKey: text.pipe(
+    z
+      .string()
+      .regex(KEY_REFERENCE, `must name a variable, as in \${MY_API_KEY}, and never hold the key itself`),
+  ),
+  temperature: numeric(z.number().min(0).max(2)),
+};
+
+export function readModelLayer(given: Partial<z.output<z.ZodObject<typeof modelFields>>>): ModelLayer {
+  return {
+    ...parseModelName(given.model ?? "inherit", given.provider),
+    baseUrl: given.baseUrl,
+    apiKeyVariable: given.apiKey?.replace(/[${}]/g, ""),
+    temperature: given.temperature,
+  };
+}
+
+function readOption(option: string, name: string, assumed?: Provider): ModelLayer {
+  const { id = "", provider = inferProvider(id) ?? (id.includes("/") ? undefined : assumed) } =
+    parseModelName(name);
+  if (provider === "openai") throw new Fault("INVALID_SETTINGS", `${option}: ${OPENAI_UNSUPPORTED}`);
+  if (provider && MODEL_NAME.test(id)) return { provider, id };
+  throw new Fault(
+    "INVALID_SETTINGS",
+    `${option}: "${name}" does not name a provider and a model. Write PROVIDER/ID, with one of ${PROVIDERS.join(", ")}.`,
+  );
+}
+
+export function readModelOptions(options: ModelOptions): ModelPolicy {
+  const fault =
+    options.baseUrl === undefined ? undefined : baseUrl.safeParse(options.baseUrl).error?.issues[0];
+  if (fault) throw new Fault("INVALID_SETTINGS", `--base-url: ${fault.message}.`);
+  const override = options.model === undefined ? undefined : readOption("--model", options.model);
+  return {
+    fallback: override ?? readOption("CONSTRUCT_MODEL", options.defaultModel || MODEL_DEFAULT, "anthropic"),
+    override,
+    baseUrl: options.baseUrl,
+  };
+}
+
+/** The first layer to name a provider or a model settles the provider. Layers for others are passed over. */
+function merge(agent: ModelLayer, space: ModelLayer, fallback: ModelLayer, fields: Fields): ModelLayer {
+  const providerOf = ({ provider, id }: ModelLayer, above?: Provider): Provider | undefined =>
+    provider ?? (id === undefined ? undefined : inferProvider(id, above));
+  const ofSpace = providerOf(space);
+  const stated = providerOf(agent, space.provider) ?? ofSpace;
+  const provider = stated ?? fallback.provider;
+  const layers = [agent];
+  if (ofSpace ? ofSpace === provider : provider === fallback.provider || !space.id) layers.push(space);
+  if (fallback.provider === provider) layers.push(fallback);
+  if (provider === "anthropic") layers.push({ id: MODEL_DEFAULT });
+  const first = <Key extends keyof ModelLayer>(key: Key): ModelLayer[Key] =>
+    layers.find((layer) => layer[key] !== undefined)?.[key];
+  if (!stated && (agent.id ?? space.id))
+    fields.warn(
+      ["model"],
+      `"${first("id")}" is taken to be a model of ${provider}. Set "provider" to be sure.`,
+    );
+  return { provider, id: first("id"), baseUrl: first("baseUrl"), apiKeyVariable: first("apiKeyVariable") };
+}
+
+export function chooseModel(
+  [agent, space]: [ModelLayer, ModelLayer],
+  policy: ModelPolicy,
+  fields: Fields,
+): ModelChoice {
+  const chosen = policy.override ?? merge(agent, space, policy.fallback, fields);
+  const { provider = "anthropic", id } = chosen;
+  if (provider === "openai")
+    throw fields.refusal([agent.provider && !agent.id ? "provider" : "model"], OPENAI_UNSUPPORTED);
+  if (!id) throw fields.refusal(["provider"], `${provider} has no default model. Set "model" too.`);
+  if (isRetired(provider, id))
+    fields.warn(["model"], `${provider} has retired "${id}", so runs will fail. Name a current model.`);
+  return create(ModelChoiceSchema, {
+    ...chosen,
+    baseUrl: policy.baseUrl ?? chosen.baseUrl,
+    temperature: agent.temperature ?? space.temperature,
+  });
+}

@@ -1,0 +1,39 @@
+import type { ToolDefinition } from "@watchbill/protocol";
+import picomatch from "picomatch";
+import { fold } from "../source/restrictions.ts";
+
+export const DELEGATION_TOOL = "invoke_agent";
+
+/** What other runtimes call the built-in tools. */
+const ALIASES = new Map(
+  Object.entries({
+    read: ["readfile"],
+    write: ["writefile"],
+    edit: ["editfile", "multiedit"],
+    listdir: ["ls", "listdirectory"],
+    bash: ["shell", "runshellcommand"],
+    [DELEGATION_TOOL]: ["invokeagent", "task", "agent"],
+  }).flatMap(([name, aliases]) => aliases.map((alias) => [alias, name])),
+);
+
+/** Every tool that a name could mean, the likeliest first. A restriction takes all, a grant the first. */
+export function toolsNamed(name: string, available: ToolDefinition[]): string[] {
+  if (/\s/.test(name)) return [];
+  const names = available.map((tool) => tool.name);
+  const meanings = [
+    names.find((known) => known === name),
+    ...names.filter((known) => fold(known) === fold(name)),
+    ALIASES.get(fold(name)),
+  ];
+  return [...new Set(meanings.filter((meaning) => meaning !== undefined))];
+}
+
+export function matchesName(glob: string, name: string): boolean {
+  return glob === name || (/^[\w*?-]+$/.test(glob) && /[*?]/.test(glob) && picomatch.isMatch(name, glob));
+}
+
+/** Takes Claude Code's "Bash(git push:*)" apart. */
+export function splitScope(entry: string): { name: string; scope?: string } {
+  const [, name = entry, scope = ""] = /^([\w-]+) ?\((.*)\)$/s.exec(entry) ?? [];
+  return { name, scope: /^:?\**$/.test(scope.trim()) ? undefined : scope.trim() };
+}
