@@ -28,8 +28,12 @@ interface Block {
   roots: string[];
 }
 
+/** Also breaks up very long runs of white space, on which Handlebars takes quadratic time. */
 function mask(text: string): string {
-  return text.replace(/[%{}\\\0]/g, (character) => `%${character.charCodeAt(0)};`);
+  return text.replace(
+    /[%{}\\\0]|\s{200}/g,
+    (found) => `${found.slice(0, -1)}%${found.charCodeAt(found.length - 1)};`,
+  );
 }
 
 export function unmask(text: string): string {

@@ -13,7 +13,7 @@ const UNENFORCED =
 
 const common = {
   type: z.literal("preToolExecution", UNENFORCED).optional(),
-  toolId: listOf(text.pipe(z.string().regex(/^[\w*?-]+$/, "must be a tool's name, or a glob such as *")))
+  toolId: listOf(text.pipe(z.string().regex(/^[\w*-]+$/, "must be a tool's name, or a glob such as *")))
     .refine((tools) => tools.length > 0, "must name a tool, or be *")
     .default(["*"]),
   message: text.default(""),

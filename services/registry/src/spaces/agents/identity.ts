@@ -30,7 +30,7 @@ export function claimIdentity(
     );
 
   const id = given.id ?? kebab(given.name ?? space.id);
-  const name = given.name ?? given.id ?? /^# +(.*\S)/m.exec(body)?.[1] ?? space.id;
+  const name = given.name ?? given.id ?? /^# +(\S.*)/m.exec(body)?.[1]?.trim() ?? space.id;
   const path = [given.id ? "id" : "name"];
   if (!ID.test(id))
     throw fields.refusal(

@@ -36,7 +36,8 @@ function operandsOf(words: CommandArgument[], takesValue: RegExp): CommandArgume
 
 /** The words after a shell's name, wherever it stands: behind sudo, xargs or "kubectl exec --" too. */
 function shellArguments(words: CommandArgument[]): CommandArgument[][] {
-  return words.flatMap((word, at) => (SHELL.test(basename(textOf(word))) ? [words.slice(at + 1)] : []));
+  const shells = words.flatMap((word, at) => (SHELL.test(basename(textOf(word))) ? [at] : []));
+  return shells.map((at, index) => words.slice(at + 1, shells[index + 1]));
 }
 
 export function readsScriptFromInput(node: SyntaxNode): boolean {

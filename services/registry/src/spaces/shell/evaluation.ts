@@ -69,12 +69,11 @@ function whyEvaluated(node: SyntaxNode, taint: Taint): string | false {
     }
     case "Redirect":
       return node.operator.endsWith("&") && holds(node) && "would be expanded a second time. Use > or &>.";
-    case "Pipeline":
-      return (
-        node.commands.some(
-          (stage, at) => nodesOf(stage).some(readsScriptFromInput) && node.commands.slice(0, at).some(holds),
-        ) && "is piped into a shell, which would run it. Pass it as an argument."
-      );
+    case "Pipeline": {
+      const shell = node.commands.findLastIndex((stage) => nodesOf(stage).some(readsScriptFromInput));
+      const isFed = node.commands.some((stage, at) => at < shell && holds(stage));
+      return isFed && "is piped into a shell, which would run it. Pass it as an argument.";
+    }
     case "Command":
       return evaluatedArguments(node, taint);
     default:

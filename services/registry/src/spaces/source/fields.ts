@@ -1,9 +1,10 @@
 import { messageOf } from "@watchbill/protocol";
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
 import { z } from "zod";
 import { quoteLooseText } from "./lenient-yaml.ts";
 import { Refusal, type Report } from "./problem.ts";
 import { fold } from "./restrictions.ts";
+import { parseYaml } from "./yaml.ts";
 
 const CHARACTERS_MAX = 32 * 1024;
 const ALIASES_MAX = 100;
@@ -16,23 +17,6 @@ export interface Fields {
   values: Record<string, unknown>;
   warn(path: Path, message: string): void;
   refusal(path: Path, message: string): Refusal;
-}
-
-function parse(yaml: string): {
-  document: Document;
-  lines: LineCounter;
-  fault?: { message: string; pos: [number, number] };
-} {
-  const lines = new LineCounter();
-  const document = parseDocument(yaml, {
-    lineCounter: lines,
-    merge: true,
-    // Pretty errors quote the source, which may hold a key.
-    prettyErrors: false,
-    logLevel: "error",
-  });
-  // A warning means that a tag was dropped, and with it part of what the author wrote.
-  return { document, lines, fault: document.errors[0] ?? document.warnings[0] };
 }
 
 /** Where the deepest existing part of a path starts. */
@@ -64,10 +48,16 @@ function valuesOf(document: Document, line: number): Record<string, unknown> {
 export function parseFields(yaml: string, firstLine: number, report: Report): Fields {
   if (yaml.length > CHARACTERS_MAX)
     throw new Refusal(firstLine, `The YAML is longer than ${CHARACTERS_MAX} characters. Shorten it.`);
-  const strict = parse(yaml);
+  const strict = parseYaml(yaml);
   const isLoose = strict.fault || /^[\w-]+: +(\{\{|\* *$)/m.test(yaml);
-  const { document, lines, fault } = isLoose ? parse(quoteLooseText(yaml)) : strict;
+  const { document, lines, fault } = isLoose ? parseYaml(quoteLooseText(yaml)) : strict;
   const lineAt = (offset = 0): number => firstLine - 1 + lines.linePos(offset).line;
+  const pasted = fault ? yaml.split("\n").findIndex((line) => /^[ \w:-]*\u00a0/.test(line)) : -1;
+  if (pasted >= 0)
+    throw new Refusal(
+      firstLine + pasted,
+      "YAML does not take a no-break space (U+00A0) as a space. Retype it.",
+    );
   if (fault)
     throw new Refusal(
       Math.min(lineAt(fault.pos[0]), firstLine - 1 + yaml.trimEnd().split("\n").length),

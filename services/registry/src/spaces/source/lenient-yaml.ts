@@ -1,17 +1,12 @@
 // Many agent files are not YAML, because their authors write text after a key without quoting it.
 // Such text is quoted here, line for line. Whatever could be read in two ways is left to be refused.
-import { parseDocument } from "yaml";
 import { fold, restrictionOn } from "./restrictions.ts";
+import { parseYaml } from "./yaml.ts";
 
 const KEY = /^["']?([\w-]+)["']?\s*:/;
 /** The example dialogues in descriptions start lines like keys. */
 const SPEAKER = /^(user|assistant|context|examples?|commentary)$/i;
 const NESTED_TEXT = /^(\s*(?:- +)?(?:description|message): +)([^\s"'|>].*)$/;
-
-function isYaml(text: string): boolean {
-  const { errors, warnings } = parseDocument(text, { prettyErrors: false });
-  return errors.length + warnings.length === 0;
-}
 
 function keyOf(line: string | undefined): string {
   return fold(KEY.exec(line ?? "")?.[1] ?? "");
@@ -34,7 +29,7 @@ function quoteEntry(lines: string[]): string[] {
   const quoted = (text: string): string => `${key}: ${JSON.stringify(text.trim())}`;
   const hasDialogue = rest.some((line) => keyOf(line));
   // YAML reads "{{name}}" as nested maps and "*" as an alias, which is never what was meant.
-  if (!/^(\{\{|\*\s*$)/.test(value) && !hasDialogue && isYaml(lines.join("\n"))) return lines;
+  if (!/^(\{\{|\*\s*$)/.test(value) && !hasDialogue && !parseYaml(lines.join("\n")).fault) return lines;
   if (!key)
     return lines.map((line) => line.replace(NESTED_TEXT, (_, head, text) => head + JSON.stringify(text)));
 

@@ -29,7 +29,9 @@ export function toolsNamed(name: string, available: ToolDefinition[]): string[] 
 }
 
 export function matchesName(glob: string, name: string): boolean {
-  return glob === name || (/^[\w*?-]+$/.test(glob) && /[*?]/.test(glob) && picomatch.isMatch(name, glob));
+  return (
+    glob === name || (/^[\w*-]{1,128}$/.test(glob) && glob.includes("*") && picomatch.isMatch(name, glob))
+  );
 }
 
 /** Takes Claude Code's "Bash(git push:*)" apart. */
