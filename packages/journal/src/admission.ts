@@ -77,7 +77,7 @@ function deploymentBudget({ limits }: Settings, nowMs: number): Budget {
 export async function admit(
   { definitions, settings }: Pick<ServiceContext, "definitions" | "settings">,
   dispatch: Dispatch,
-  requester: string,
+  { requester, atMs }: { requester: string; atMs: number },
 ): Promise<Started> {
   // The agent may have been published a moment ago.
   if (!findAgent(await definitions.current(), dispatch.agentId)) definitions.refresh();
@@ -86,7 +86,6 @@ export async function admit(
   if (!name) throw notFound(roster, dispatch.agentId);
 
   const agent = await definitions.agent(roster, name);
-  const atMs = Date.now();
   return create(StartedSchema, {
     id: dispatch.id,
     requestDigest: requestDigest(dispatch),

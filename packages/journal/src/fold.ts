@@ -83,7 +83,7 @@ export function textOf(blocks: Block[]): string {
 }
 
 /** The calls that a reply asks for. One that was cut off or refused runs nothing. */
-export function usesOf({ blocks, stop }: Replied): ToolUse[] {
+export function usesOf({ blocks, stop }: Pick<Replied, "blocks" | "stop">): ToolUse[] {
   if (stop !== StopReason.COMPLETE) return [];
   return blocks.flatMap(({ kind }) => (kind.case === "toolUse" ? [kind.value] : []));
 }

@@ -87,6 +87,7 @@ export function freshState(started: Started): RunState {
     lostCalls: 0,
     modelFailures: 0,
     retryAtMs: 0,
+    halt: started.refusal,
     parked: false,
   };
 }

@@ -1,4 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import {
   budgetInput,
   describeIssues,
@@ -6,6 +7,7 @@ import {
   Mode,
   messageOf,
   modeInput,
+  modeName,
   PROVIDERS,
 } from "@watchbill/protocol";
 import { parse } from "yaml";
@@ -51,7 +53,7 @@ const endpoint = z.strictObject({
 
 const settingsFile = section(
   z.strictObject({
-    mode: modeInput.default(Mode.APPROVE),
+    mode: modeInput.optional(),
     limits: section(budgetInput).transform((limits) => ({ ...DEFAULT_LIMITS, ...limits })),
     approvals: section(
       z.strictObject({ expireSeconds: positive.default(4 * 3600), lapseSeconds: positive.default(15 * 60) }),
@@ -79,7 +81,7 @@ const settingsFile = section(
   }),
 );
 
-export type Settings = z.output<typeof settingsFile>;
+export type Settings = Omit<z.output<typeof settingsFile>, "mode"> & { mode: Mode; file?: string };
 
 function readYaml(file: string): unknown {
   try {
@@ -89,10 +91,14 @@ function readYaml(file: string): unknown {
   }
 }
 
-/** Reads WATCHBILL_CONFIG, else ./watchbill.yaml if there is one. */
-export function loadSettings(env: Env): Settings {
+/** Reads WATCHBILL_CONFIG, else ./watchbill.yaml if there is one. `mode` can only narrow one that the file sets. */
+export function loadSettings(env: Env, mode?: Mode): Settings {
   const file = env.WATCHBILL_CONFIG || ["watchbill.yaml", "watchbill.yml"].find((name) => existsSync(name));
   const { data, error } = settingsFile.safeParse(file && readYaml(file));
   if (error) throw new Fault("INVALID_SETTINGS", `${file}: ${describeIssues(error)}. See docs/settings.md.`);
-  return data;
+  if (mode && data.mode && mode < data.mode) {
+    const problem = `${file} sets the mode ${modeName(data.mode)}, and --mode can only narrow that.`;
+    throw new Fault("INVALID_SETTINGS", `${problem} Change the file to allow ${modeName(mode)}.`);
+  }
+  return { ...data, mode: mode ?? data.mode ?? Mode.APPROVE, file: file && resolve(file) };
 }

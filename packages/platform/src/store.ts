@@ -8,6 +8,7 @@ import { type Packet, Streams } from "./streams.ts";
 
 export interface Stored<T> {
   seq: number;
+  subject: string;
   value: T;
 }
 
@@ -46,7 +47,7 @@ export class Store {
   ): Promise<Stored<MessageShape<D>>> {
     for (;;) {
       const seq = await this.append(address, schema, { value, afterSeq: 0 });
-      const first = seq ? { seq, value } : await this.next(address, schema, 0);
+      const first = seq ? { seq, subject: address.subject, value } : await this.next(address, schema, 0);
       if (first) return first;
     }
   }
@@ -112,6 +113,7 @@ export class Store {
     if (!message) return undefined;
     return {
       seq: message.seq,
+      subject: message.subject,
       value: await this.unpack(schema, { data: message.data, headers: message.header }),
     };
   }

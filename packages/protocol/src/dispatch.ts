@@ -1,7 +1,7 @@
 import { create, type JsonObject } from "@bufbuild/protobuf";
 import { z } from "zod";
 import { Fault, messageOf } from "./fault.ts";
-import { type Dispatch, DispatchSchema } from "./gen/watchbill/v1/api_pb.ts";
+import { type Dispatch, DispatchSchema, type Run, RunSchema } from "./gen/watchbill/v1/api_pb.ts";
 import { ROOT_ID } from "./ids.ts";
 import { describeIssues } from "./issues.ts";
 import { isStorable, NOT_STORABLE } from "./json.ts";
@@ -58,7 +58,7 @@ export type DispatchInput = Omit<z.input<typeof dispatchInput>, "messages"> & {
   messages: { role: "user" | "assistant"; content: string | { type: "text"; text: string }[] }[];
 };
 
-function readJson(body: Uint8Array): unknown {
+export function readJson(body: Uint8Array): unknown {
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
   } catch (error) {
@@ -107,6 +107,11 @@ export function parseDispatch(body: Uint8Array): Dispatch {
     context: (data.context ?? undefined) as JsonObject | undefined,
     traceparent: data.traceparent ?? "",
   });
+}
+
+/** A refusal in the shape of a result, for callers that wait for one. */
+export function refusedRun(about: { id?: string; agentId: string }, fault: Fault): Run {
+  return create(RunSchema, { ...about, status: "failed", usage: { costUsd: 0 }, error: fault.failure });
 }
 
 /** What can be saved from a refused dispatch, so that its sender can be told. */

@@ -1,3 +1,4 @@
+export * from "./command.ts";
 export * from "./dispatch.ts";
 export * from "./excerpt.ts";
 export * from "./fault.ts";

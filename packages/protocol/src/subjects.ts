@@ -60,7 +60,7 @@ function inTree(rootId: string, rest: string): Address {
 
 export const addresses = {
   record: (kind: TreeRecordKind, id: string): Address => inTree(rootOf(id), `${kind}.${id}`),
-  records: (kind: TreeRecordKind | "content", rootId: string): Address => inTree(rootId, `${kind}.*`),
+  records: (kind: TreeRecordKind | "*", rootId: string): Address => inTree(rootId, `${kind}.*`),
   queue: (name: QueueName, runId: string): Address => ({
     ...queues[name],
     overflow: inTree(rootOf(runId), "").overflow,

@@ -21,6 +21,9 @@ export type ProviderName = (typeof PROVIDERS)[number];
 /** The tool that `canInvokeAgents` grants. */
 export const INVOKE_TOOL = "invoke_agent";
 
+/** The requester of whatever comes over NATS, where a subject proves no sender. */
+export const NATS_REQUESTER = "nats";
+
 export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
 
 /** Modes and effects are numbered so that the strictest is the largest. */
@@ -28,8 +31,8 @@ export function strictest<T extends Mode | Effect>(first: T, ...rest: T[]): T {
   return Math.max(first, ...rest) as T;
 }
 
-export function modeName(mode: Mode): string {
-  return Mode[mode].toLowerCase();
+export function modeName(mode: Mode): ModeName {
+  return Mode[mode].toLowerCase() as ModeName;
 }
 
 export function effectName(effect: Effect): string {

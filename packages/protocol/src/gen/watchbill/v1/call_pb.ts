@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/call.proto.
  */
 export const file_watchbill_v1_call: GenFile = /*@__PURE__*/
-  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCJ3CgRDYWxsEgoKAmlkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEg8KB2NhdGFsb2cYBCABKAkSDwoHbGluZWFnZRgFIAMoCRIgCgRtb2RlGAYgASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUilAEKDVN1Ym1pdFJlcXVlc3QSIAoEY2FsbBgBIAEoCzISLndhdGNoYmlsbC52MS5DYWxsEiQKBmludGVudBgCIAEoDjIULndhdGNoYmlsbC52MS5JbnRlbnQSJgoIZGVjaXNpb24YAyABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAQgASgJIsABCg5TdWJtaXRSZXNwb25zZRIkCgZlZmZlY3QYASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EigKB291dGNvbWUYAiABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZUgAEioKCGFwcHJvdmFsGAMgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsSAASKAoHY2xlYXJlZBgEIAEoCzIVLndhdGNoYmlsbC52MS5DbGVhcmVkSABCCAoGYW5zd2VyIhgKB0NsZWFyZWQSDQoFYWdlbnQYASABKAkidQoHT3V0Y29tZRIMCgR0ZXh0GAEgASgJEhAKCGlzX2Vycm9yGAIgASgIEigKBXN0YXRlGAMgASgOMhkud2F0Y2hiaWxsLnYxLkFjdGlvblN0YXRlEgwKBHJ1bGUYBCABKAkSEgoKZGVjaWRlZF9ieRgFIAEoCSJQCg9BcHByb3ZhbFJlcXVlc3QSKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSEwoLY2FsbF9kaWdlc3QYAiABKAkicAoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIKCgJieRgDIAEoCRIOCgZyZWFzb24YBCABKAkSDQoFYXRfbXMYBSABKAEixQEKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEhEKCW1heV9zdGFydBgIIAEoCCJRCgdSZWNlaXB0EhQKCmNsYWltZWRfYnkYASABKAlIABIoCgdvdXRjb21lGAIgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWVIAEIGCgRraW5kIksKDkV4ZWN1dGVSZXF1ZXN0EiQKBnBlcm1pdBgBIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQSEwoLdHJhY2VwYXJlbnQYAiABKAkiOQoPRXhlY3V0ZVJlc3BvbnNlEiYKB291dGNvbWUYASABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZSIzCgtTdG9wUmVxdWVzdBIkCgZwZXJtaXQYASABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkIg4KDFN0b3BSZXNwb25zZSpXCgZJbnRlbnQSFgoSSU5URU5UX1VOU1BFQ0lGSUVEEAASEAoMSU5URU5UX0pVREdFEAESDgoKSU5URU5UX1JVThACEhMKD0lOVEVOVF9XSVRIRFJBVxADKssBCgtBY3Rpb25TdGF0ZRIcChhBQ1RJT05fU1RBVEVfVU5TUEVDSUZJRUQQABIZChVBQ1RJT05fU1RBVEVfUFJPUE9TRUQQARIaChZBQ1RJT05fU1RBVEVfQVRURU1QVEVEEAISGQoVQUNUSU9OX1NUQVRFX1ZFUklGSUVEEAMSFwoTQUNUSU9OX1NUQVRFX0RFTklFRBAEEhcKE0FDVElPTl9TVEFURV9GQUlMRUQQBRIaChZBQ1RJT05fU1RBVEVfVU5DRVJUQUlOEAYqcgoGUnVsaW5nEhYKElJVTElOR19VTlNQRUNJRklFRBAAEhMKD1JVTElOR19BUFBST1ZFRBABEhEKDVJVTElOR19ERU5JRUQQAhISCg5SVUxJTkdfRVhQSVJFRBADEhQKEFJVTElOR19XSVRIRFJBV04QBDJSCgtHYXRlU2VydmljZRJDCgZTdWJtaXQSGy53YXRjaGJpbGwudjEuU3VibWl0UmVxdWVzdBocLndhdGNoYmlsbC52MS5TdWJtaXRSZXNwb25zZTKWAQoNUnVubmVyU2VydmljZRJGCgdFeGVjdXRlEhwud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXF1ZXN0Gh0ud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXNwb25zZRI9CgRTdG9wEhkud2F0Y2hiaWxsLnYxLlN0b3BSZXF1ZXN0Ghoud2F0Y2hiaWxsLnYxLlN0b3BSZXNwb25zZWIGcHJvdG8z", [file_watchbill_v1_api, file_watchbill_v1_definition]);
+  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCJ3CgRDYWxsEgoKAmlkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEg8KB2NhdGFsb2cYBCABKAkSDwoHbGluZWFnZRgFIAMoCRIgCgRtb2RlGAYgASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUilAEKDVN1Ym1pdFJlcXVlc3QSIAoEY2FsbBgBIAEoCzISLndhdGNoYmlsbC52MS5DYWxsEiQKBmludGVudBgCIAEoDjIULndhdGNoYmlsbC52MS5JbnRlbnQSJgoIZGVjaXNpb24YAyABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAQgASgJIsABCg5TdWJtaXRSZXNwb25zZRIkCgZlZmZlY3QYASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EigKB291dGNvbWUYAiABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZUgAEioKCGFwcHJvdmFsGAMgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsSAASKAoHY2xlYXJlZBgEIAEoCzIVLndhdGNoYmlsbC52MS5DbGVhcmVkSABCCAoGYW5zd2VyIhgKB0NsZWFyZWQSDQoFYWdlbnQYASABKAkidQoHT3V0Y29tZRIMCgR0ZXh0GAEgASgJEhAKCGlzX2Vycm9yGAIgASgIEigKBXN0YXRlGAMgASgOMhkud2F0Y2hiaWxsLnYxLkFjdGlvblN0YXRlEgwKBHJ1bGUYBCABKAkSEgoKZGVjaWRlZF9ieRgFIAEoCSJQCg9BcHByb3ZhbFJlcXVlc3QSKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSEwoLY2FsbF9kaWdlc3QYAiABKAkicAoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIKCgJieRgDIAEoCRIOCgZyZWFzb24YBCABKAkSDQoFYXRfbXMYBSABKAEi2gEKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEiYKB3B1cnBvc2UYCCABKA4yFS53YXRjaGJpbGwudjEuUHVycG9zZSJRCgdSZWNlaXB0EhQKCmNsYWltZWRfYnkYASABKAlIABIoCgdvdXRjb21lGAIgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWVIAEIGCgRraW5kIksKDkV4ZWN1dGVSZXF1ZXN0EiQKBnBlcm1pdBgBIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQSEwoLdHJhY2VwYXJlbnQYAiABKAkiOQoPRXhlY3V0ZVJlc3BvbnNlEiYKB291dGNvbWUYASABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZSpXCgZJbnRlbnQSFgoSSU5URU5UX1VOU1BFQ0lGSUVEEAASEAoMSU5URU5UX0pVREdFEAESDgoKSU5URU5UX1JVThACEhMKD0lOVEVOVF9XSVRIRFJBVxADKssBCgtBY3Rpb25TdGF0ZRIcChhBQ1RJT05fU1RBVEVfVU5TUEVDSUZJRUQQABIZChVBQ1RJT05fU1RBVEVfUFJPUE9TRUQQARIaChZBQ1RJT05fU1RBVEVfQVRURU1QVEVEEAISGQoVQUNUSU9OX1NUQVRFX1ZFUklGSUVEEAMSFwoTQUNUSU9OX1NUQVRFX0RFTklFRBAEEhcKE0FDVElPTl9TVEFURV9GQUlMRUQQBRIaChZBQ1RJT05fU1RBVEVfVU5DRVJUQUlOEAYqcgoGUnVsaW5nEhYKElJVTElOR19VTlNQRUNJRklFRBAAEhMKD1JVTElOR19BUFBST1ZFRBABEhEKDVJVTElOR19ERU5JRUQQAhISCg5SVUxJTkdfRVhQSVJFRBADEhQKEFJVTElOR19XSVRIRFJBV04QBCpcCgdQdXJwb3NlEhcKE1BVUlBPU0VfVU5TUEVDSUZJRUQQABIRCg1QVVJQT1NFX1NUQVJUEAESEwoPUFVSUE9TRV9DT0xMRUNUEAISEAoMUFVSUE9TRV9TVE9QEAMyUgoLR2F0ZVNlcnZpY2USQwoGU3VibWl0Ehsud2F0Y2hiaWxsLnYxLlN1Ym1pdFJlcXVlc3QaHC53YXRjaGJpbGwudjEuU3VibWl0UmVzcG9uc2UyVwoNUnVubmVyU2VydmljZRJGCgdFeGVjdXRlEhwud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXF1ZXN0Gh0ud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXNwb25zZWIGcHJvdG8z", [file_watchbill_v1_api, file_watchbill_v1_definition]);
 
 /**
  * @generated from message watchbill.v1.Signed
@@ -327,11 +327,9 @@ export type Permit = Message<"watchbill.v1.Permit"> & {
   expiresAtMs: number;
 
   /**
-   * Without this, the permit only covers stopping the call and finding out what became of it.
-   *
-   * @generated from field: bool may_start = 8;
+   * @generated from field: watchbill.v1.Purpose purpose = 8;
    */
-  mayStart: boolean;
+  purpose: Purpose;
 };
 
 /**
@@ -410,36 +408,6 @@ export type ExecuteResponse = Message<"watchbill.v1.ExecuteResponse"> & {
  */
 export const ExecuteResponseSchema: GenMessage<ExecuteResponse> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_call, 11);
-
-/**
- * @generated from message watchbill.v1.StopRequest
- */
-export type StopRequest = Message<"watchbill.v1.StopRequest"> & {
-  /**
-   * @generated from field: watchbill.v1.Signed permit = 1;
-   */
-  permit?: Signed | undefined;
-};
-
-/**
- * Describes the message watchbill.v1.StopRequest.
- * Use `create(StopRequestSchema)` to create a new message.
- */
-export const StopRequestSchema: GenMessage<StopRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 12);
-
-/**
- * @generated from message watchbill.v1.StopResponse
- */
-export type StopResponse = Message<"watchbill.v1.StopResponse"> & {
-};
-
-/**
- * Describes the message watchbill.v1.StopResponse.
- * Use `create(StopResponseSchema)` to create a new message.
- */
-export const StopResponseSchema: GenMessage<StopResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 13);
 
 /**
  * @generated from enum watchbill.v1.Intent
@@ -561,6 +529,41 @@ export const RulingSchema: GenEnum<Ruling> = /*@__PURE__*/
   enumDesc(file_watchbill_v1_call, 2);
 
 /**
+ * @generated from enum watchbill.v1.Purpose
+ */
+export enum Purpose {
+  /**
+   * @generated from enum value: PURPOSE_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED = 0,
+
+  /**
+   * @generated from enum value: PURPOSE_START = 1;
+   */
+  START = 1,
+
+  /**
+   * Only find out what became of a call that was started.
+   *
+   * @generated from enum value: PURPOSE_COLLECT = 2;
+   */
+  COLLECT = 2,
+
+  /**
+   * Stop it first.
+   *
+   * @generated from enum value: PURPOSE_STOP = 3;
+   */
+  STOP = 3,
+}
+
+/**
+ * Describes the enum watchbill.v1.Purpose.
+ */
+export const PurposeSchema: GenEnum<Purpose> = /*@__PURE__*/
+  enumDesc(file_watchbill_v1_call, 3);
+
+/**
  * @generated from service watchbill.v1.GateService
  */
 export const GateService: GenService<{
@@ -582,22 +585,14 @@ export const GateService: GenService<{
  */
 export const RunnerService: GenService<{
   /**
+   * Safe to repeat: a call that is not a read is carried out once, and its outcome is kept.
+   *
    * @generated from rpc watchbill.v1.RunnerService.Execute
    */
   execute: {
     methodKind: "unary";
     input: typeof ExecuteRequestSchema;
     output: typeof ExecuteResponseSchema;
-  },
-  /**
-   * Goes to every runner, since nothing records which one has a read.
-   *
-   * @generated from rpc watchbill.v1.RunnerService.Stop
-   */
-  stop: {
-    methodKind: "unary";
-    input: typeof StopRequestSchema;
-    output: typeof StopResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_watchbill_v1_call, 1);

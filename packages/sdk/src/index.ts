@@ -1,0 +1,1 @@
+export { Client, type Paging } from "./client.ts";

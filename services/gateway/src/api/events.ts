@@ -1,0 +1,75 @@
+import { fromJsonString } from "@bufbuild/protobuf";
+import { eventsOf, readResult, readStarted } from "@watchbill/journal";
+import type { ServiceContext } from "@watchbill/platform";
+import {
+  addresses,
+  BatchSchema,
+  type Event,
+  EventSchema,
+  Fault,
+  isWithin,
+  publicSubjects,
+  rootOf,
+} from "@watchbill/protocol";
+import { type Api, checkId, notFound, type Output } from "./contract.ts";
+import { listen } from "./listen.ts";
+
+/** A batch's sequence, and an event's place in that batch. */
+interface Cursor {
+  seq: number;
+  index: number;
+}
+
+/** A reader this far behind loses previews of text, and nothing else. */
+const DELTAS_MAX = 256;
+
+function parseCursor(text: string): Cursor {
+  const [, seq, index] = /^([1-9]\d{0,14})\.(\d{1,6})$/.exec(text || "1.0") ?? [];
+  if (!seq) throw new Fault("INVALID_REQUEST", "after: use the id of an event that this stream gave.");
+  return { seq: Number(seq), index: text ? Number(index) : -1 };
+}
+
+/** A tree's journals share one stream, so one sequence orders all its events and a reader can resume anywhere. */
+async function* watch(
+  context: ServiceContext,
+  { id, after, signal }: { id: string; after: Cursor; signal: AbortSignal },
+): AsyncGenerator<Output<"watchRun">> {
+  const deltas: Event[] = [];
+  const live = listen(context.bus, publicSubjects.events(rootOf(id), "*"), signal, (data) => {
+    const text = new TextDecoder().decode(data);
+    if (deltas.length < DELTAS_MAX && text.includes('"text_delta"'))
+      deltas.push(fromJsonString(EventSchema, text));
+  });
+  try {
+    const over = await readResult(context, id);
+    for (let seq = after.seq - 1; ; await live.next()) {
+      for (const event of deltas.splice(0))
+        if (event.type === "text_delta" && isWithin(event.runId, id)) yield { event };
+      for await (const batch of context.store.oldestFirst(
+        addresses.records("run", rootOf(id)),
+        BatchSchema,
+        seq,
+      )) {
+        seq = batch.seq;
+        const runId = batch.subject.slice(batch.subject.lastIndexOf(".") + 1);
+        if (!isWithin(runId, id)) continue;
+        for (const [index, event] of eventsOf(runId, batch.value).entries()) {
+          if (seq > after.seq || index > after.index) yield { event, cursor: `${seq}.${index}` };
+          if (event.type === "done" && runId === id) return;
+        }
+      }
+      if (over) return;
+    }
+  } finally {
+    live.close();
+  }
+}
+
+export function eventsApi(context: ServiceContext): Pick<Api, "watchRun"> {
+  return {
+    async watchRun({ id, after }, { signal }) {
+      if (!(await readStarted(context, checkId("run", id)))) throw notFound("run", id);
+      return watch(context, { id, after: parseCursor(after), signal });
+    },
+  };
+}

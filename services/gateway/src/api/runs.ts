@@ -1,0 +1,75 @@
+import { markCancelled, sendWork, viewRun } from "@watchbill/journal";
+import { randomHex, type ServiceContext } from "@watchbill/platform";
+import {
+  addresses,
+  Fault,
+  failure,
+  isFinal,
+  ListedSchema,
+  RejectionSchema,
+  type Run,
+  STEER_BYTES_MAX,
+} from "@watchbill/protocol";
+import { type Api, checkId, notFound } from "./contract.ts";
+import { page } from "./page.ts";
+
+type RunsApi = Pick<Api, "getRun" | "listRuns" | "steerRun" | "cancelRun" | "listRejections">;
+
+export function runsApi(context: ServiceContext): RunsApi {
+  const { store } = context;
+
+  async function find(id: string): Promise<Run> {
+    const run = await viewRun(context, checkId("run", id));
+    if (!run) throw notFound("run", id);
+    return run;
+  }
+
+  return {
+    getRun: async ({ id }) => ({ run: await find(id) }),
+
+    async listRuns(request) {
+      const { items, nextPageToken } = await page(
+        request,
+        (before) => store.newestFirst(addresses.started("*"), ListedSchema, before),
+        ({ runId }) => viewRun(context, runId),
+      );
+      return { runs: items, nextPageToken };
+    },
+
+    async steerRun({ id, text }) {
+      if (!text.trim() || Buffer.byteLength(text) > STEER_BYTES_MAX) {
+        throw new Fault(
+          "INVALID_REQUEST",
+          `text: say something to the agent, in at most ${STEER_BYTES_MAX} bytes.`,
+        );
+      }
+      const run = await find(id);
+      if (isFinal(run.status))
+        throw new Fault("CONFLICT", `The run is already ${run.status}. Start a new one.`);
+      const input = { id: `steer:${randomHex(16)}`, kind: { case: "steer" as const, value: text } };
+      await sendWork(store, "urgent", { runId: id, input });
+      return { run };
+    },
+
+    async cancelRun({ id }, caller) {
+      const run = await find(id);
+      if (isFinal(run.status)) return { run };
+      const value = failure("CANCELLED", `Cancelled by ${caller.name}.`);
+      await sendWork(store, "urgent", {
+        runId: id,
+        input: { id: "cancel", kind: { case: "cancel", value } },
+      });
+      await markCancelled(store, id);
+      return { run };
+    },
+
+    async listRejections(request) {
+      const { items, nextPageToken } = await page(
+        request,
+        (before) => store.newestFirst(addresses.rejections, RejectionSchema, before),
+        (rejection) => rejection,
+      );
+      return { rejections: items, nextPageToken };
+    },
+  };
+}

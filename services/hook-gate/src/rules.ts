@@ -1,0 +1,97 @@
+import {
+  type AgentDefinition,
+  Effect,
+  effectName,
+  type Hook,
+  Mode,
+  modeName,
+  qualifiedName,
+  type ToolDefinition,
+} from "@watchbill/protocol";
+import picomatch from "picomatch";
+import type { Authority } from "./authority.ts";
+import type { ShellReading } from "./shell/index.ts";
+
+/** From the loosest to the strictest. "record" keeps the call as a proposal and does not run it. */
+export const VERDICTS = ["allow", "ask", "record", "deny"] as const;
+
+export interface Finding {
+  verdict: (typeof VERDICTS)[number];
+  rule: string;
+  reason: string;
+}
+
+/** A well-formed call to a tool that was granted. */
+export interface Subject {
+  tool: ToolDefinition;
+  effect: Effect;
+  /** What it would run in a shell, if anything. */
+  shell?: ShellReading;
+}
+
+export function namesTool(glob: string, tool: string): boolean {
+  return glob === tool || (glob.includes("*") && picomatch.isMatch(tool, glob));
+}
+
+/** The design's table of modes and effect classes. */
+export function byMode({ mode, modeFrom }: Authority, { tool, effect, shell }: Subject): Finding {
+  const say = (verdict: Finding["verdict"], reason: string): Finding => ({
+    verdict,
+    rule: `mode:${modeName(mode)}`,
+    reason,
+  });
+  if (effect === Effect.READ) return say("allow", "It changes nothing.");
+  const because = `The call's effect is ${effectName(effect)}, and ${modeFrom} set the mode ${modeName(mode)}.`;
+  if (mode === Mode.PROPOSE) return say("record", because);
+  if (mode !== Mode.AUTO) return say("ask", because);
+  if (shell?.danger) return say("ask", `The command is dangerous: ${shell.danger}.`);
+  const trusted = effect === Effect.WORKSPACE || (effect === Effect.IDEMPOTENT && tool.named);
+  return say(trusted ? "allow" : "ask", because);
+}
+
+export function byTool({ name, readsOnly, alwaysConfirm }: ToolDefinition, { effect }: Subject): Finding[] {
+  if (readsOnly && effect !== Effect.READ) {
+    return [{ verdict: "deny", rule: "restricted", reason: `This agent may use ${name} only to read.` }];
+  }
+  return alwaysConfirm ? [{ verdict: "ask", rule: "confirm", reason: `${name} always asks.` }] : [];
+}
+
+function blocks(entry: string, { tool, effect, shell }: Subject): "yes" | "maybe" | "no" {
+  if (namesTool(entry, tool.name)) return "yes";
+  if (!shell) return "no";
+  if (tool.shellArgument && entry === "bash") return "yes";
+  // Any shell command that is not a read could do what these two tools do.
+  if (tool.shellArgument && effect !== Effect.READ && (entry === "write" || entry === "edit")) return "maybe";
+  return shell.matches(entry);
+}
+
+export function byBlockedTools(agent: AgentDefinition, subject: Subject): Finding[] {
+  return agent.blockedTools.flatMap((entry): Finding[] => {
+    const match = blocks(entry, subject);
+    const rule = `blockedTools:${qualifiedName(agent)}`;
+    const reason = `${qualifiedName(agent)} blocks "${entry}" for itself and the agents below it`;
+    if (match === "yes") return [{ verdict: "deny", rule, reason: `${reason}.` }];
+    return match === "maybe"
+      ? [{ verdict: "ask", rule, reason: `${reason}, and this command could do that.` }]
+      : [];
+  });
+}
+
+function objects({ check }: Hook, { effect, shell }: Subject): boolean {
+  if (check.case === "confirmUser") return effect >= check.value.from;
+  // A hook that a newer registry wrote, and that this gate cannot read.
+  if (check.case === undefined) return true;
+  const { patterns } = check.value;
+  if (!shell || patterns.length === 0) return shell?.danger !== undefined;
+  return patterns.some((pattern) => shell.matches(pattern) !== "no");
+}
+
+export function byHooks(agent: AgentDefinition, subject: Subject): Finding[] {
+  return agent.hooks
+    .filter((hook) => hook.tools.some((glob) => namesTool(glob, subject.tool.name)) && objects(hook, subject))
+    .map(({ check, message }) => ({
+      verdict: check.case ? "ask" : "deny",
+      rule: `hook:${qualifiedName(agent)}`,
+      reason: message || `A hook of ${qualifiedName(agent)} asks for confirmation.`,
+    }));
+}

@@ -1,0 +1,147 @@
+import { create } from "@bufbuild/protobuf";
+import { addSpend, NO_SPEND, narrow, type RunState } from "@watchbill/journal";
+import {
+  type AgentDefinition,
+  type Block,
+  type Budget,
+  BudgetSchema,
+  type Failure,
+  failure,
+  INVOKE_TOOL,
+  required,
+  type Spend,
+  type Usage,
+} from "@watchbill/protocol";
+import type { Price } from "../models/index.ts";
+
+/** What a model call costs, and how long its reply may be. */
+export interface Terms {
+  price?: Price;
+  outputTokensMax: number;
+}
+
+export interface Reservation {
+  reserved: Spend;
+  outputTokensMax: number;
+}
+
+/** A reply with less room than this could say nothing useful. */
+const OUTPUT_TOKENS_MIN = 64;
+/** What providers add around a request's tools, and around each block. */
+const REQUEST_TOKENS = 512;
+const BLOCK_TOKENS = 32;
+const MILLION = 1_000_000;
+
+export function budgetOf(run: RunState): Budget {
+  return required(run.started.budget, "budget");
+}
+
+/** What is neither spent nor in the hands of a child. */
+function remaining(run: RunState): Spend {
+  let left = addSpend(budgetOf(run).allowance ?? NO_SPEND, run.spent, -1);
+  for (const { delegated, outcome } of run.calls) {
+    if (delegated && !outcome) left = addSpend(addSpend(left, delegated.budget?.allowance, -1), { runs: -1 });
+  }
+  return left;
+}
+
+function textsOf({ kind }: Block): string[] {
+  if (kind.case === "text") return [kind.value];
+  return Object.values(kind.value ?? {}).filter((value) => typeof value === "string");
+}
+
+/** No token is shorter than a byte, so what the provider has not counted yet is counted in bytes. */
+function inputTokensMax(run: RunState): number {
+  const { tokens, messages } = run.counted ?? {
+    tokens: REQUEST_TOKENS + (run.briefed?.sizeBytes ?? 0),
+    messages: 0,
+  };
+  const uncounted = [
+    ...run.transcript.slice(messages).flatMap(({ blocks }) => blocks.flatMap(textsOf)),
+    ...run.calls.map(({ use, outcome }) => use.id + outcome?.text),
+    ...run.steering,
+  ];
+  return uncounted.reduce((sum, text) => sum + BLOCK_TOKENS + Buffer.byteLength(text), tokens);
+}
+
+function exceeded(what: string, limit: string): Failure {
+  return failure(
+    "BUDGET_EXCEEDED",
+    `The budget has too few ${what} left for another model call. Raise ${limit}.`,
+  );
+}
+
+/** Sets aside the worst case of the next model call, with its reply clamped to what the run can afford. */
+export function reserve(
+  run: RunState,
+  { price, outputTokensMax }: Terms,
+): Reservation | { refused: Failure } {
+  if (!price && budgetOf(run).costRequired) {
+    const remedy = "Give its price under models.prices in watchbill.yaml, or leave out maxCostUsd.";
+    return {
+      refused: failure("BUDGET_EXCEEDED", `A dollar budget cannot bind a model of unknown price. ${remedy}`),
+    };
+  }
+  const left = remaining(run);
+  if (left.turns < 1) return { refused: exceeded("turns", "maxTurns") };
+
+  // Each call that a crash may have hidden is charged like this one.
+  const calls = 1 + run.lostCalls;
+  const input = inputTokensMax(run);
+  const byTokens = left.tokens / calls - input;
+  if (byTokens < OUTPUT_TOKENS_MIN) return { refused: exceeded("tokens", "maxTokens") };
+
+  const inputUsd = price
+    ? (input * Math.max(price.inputUsd, price.cacheWriteUsd, price.cacheReadUsd)) / MILLION
+    : 0;
+  const perTokenUsd = (price?.outputUsd ?? 0) / MILLION;
+  const spareUsd = left.costUsd / calls - inputUsd;
+  if (spareUsd < perTokenUsd * OUTPUT_TOKENS_MIN) return { refused: exceeded("dollars", "maxCostUsd") };
+
+  const output = Math.floor(
+    Math.min(outputTokensMax, byTokens, perTokenUsd ? spareUsd / perTokenUsd : byTokens),
+  );
+  const reserved = addSpend(NO_SPEND, { tokens: input + output, costUsd: inputUsd + output * perTokenUsd });
+  return { reserved, outputTokensMax: output };
+}
+
+export function costOf(usage: Usage, price: Price): number {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = usage;
+  const micros =
+    (inputTokens - cacheReadTokens - cacheWriteTokens) * price.inputUsd +
+    cacheReadTokens * price.cacheReadUsd +
+    cacheWriteTokens * price.cacheWriteUsd +
+    outputTokens * price.outputUsd;
+  return micros / MILLION;
+}
+
+/** One child's share of what is left. The turn's children get equal shares, and the parent keeps one too. */
+export function slice(run: RunState, child: AgentDefinition, nowMs: number): Budget | { refused: string } {
+  const budget = budgetOf(run);
+  const left = remaining(run);
+  const open = run.calls.filter(({ use, outcome }) => use.name === INVOKE_TOOL && !outcome);
+  const unserved = open.filter(({ delegated }) => !delegated).length;
+
+  if (budget.depth < 1) return { refused: "the tree is as deep as maxDepth allows" };
+  if (run.children.length + open.length - unserved >= budget.children) {
+    return { refused: `this run has had the ${budget.children} children that maxChildren allows` };
+  }
+  if (left.runs < 1) return { refused: "this run's share of maxRuns is used up" };
+
+  const shares = unserved + 1;
+  const allowance = {
+    turns: Math.floor(left.turns / shares),
+    tokens: Math.floor(left.tokens / shares),
+    costUsd: left.costUsd / shares,
+    runs: Math.max(1, Math.floor(left.runs / unserved)) - 1,
+  };
+  const { deadlineMs, children, costRequired } = budget;
+  const share = create(BudgetSchema, {
+    allowance,
+    deadlineMs,
+    children,
+    costRequired,
+    depth: budget.depth - 1,
+  });
+  return narrow(share, child.budget, nowMs);
+}

@@ -1,0 +1,43 @@
+import { create } from "@bufbuild/protobuf";
+import type { JsMsg } from "@nats-io/jetstream";
+import { type Disposal, type Env, type Running, type ServiceContext, work } from "@watchbill/platform";
+import { NudgeResponseSchema, OperatorService, type QueueName, WorkSchema } from "@watchbill/protocol";
+import { Custody } from "./custody.ts";
+import { createIntake } from "./intake.ts";
+import { createModels } from "./models/index.ts";
+import { startRetention } from "./retention.ts";
+import { fireTimer } from "./timers.ts";
+
+export async function startOperator(service: ServiceContext, env: Env): Promise<Running> {
+  const { bus, store, server, settings, log } = service;
+  const context = { ...service, models: createModels({ env, ...settings.models }) };
+  const custody = new Custody(context);
+
+  server.serve(OperatorService.method.nudge, async ({ runId, input }) =>
+    create(NudgeResponseSchema, { owned: await custody.nudge(runId, input) }),
+  );
+
+  async function wake(message: JsMsg): Promise<Disposal> {
+    const handled = await custody.take(await store.unpack(WorkSchema, message), message.redelivered);
+    return handled === "conflict" ? "done" : handled;
+  }
+
+  const { slots, leaseSeconds } = settings.operator;
+  const consume = (name: QueueName, handle: (message: JsMsg) => Promise<Disposal>): Promise<Running> =>
+    work(bus, { name, slots, leaseMs: leaseSeconds * 1000, log, handle });
+  const parts = [
+    await consume("urgent", wake),
+    await consume("work", wake),
+    await consume("timers", (message) => fireTimer(store, message)),
+    await consume("intake", createIntake(context, custody)),
+    startRetention(service),
+  ];
+
+  return {
+    async stop() {
+      const stopping = parts.map((part) => part.stop());
+      custody.stop();
+      await Promise.all(stopping);
+    },
+  };
+}

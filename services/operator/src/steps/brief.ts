@@ -1,0 +1,21 @@
+import { renderSystemPrompt } from "@watchbill/prompt";
+import { Fault, NATS_REQUESTER } from "@watchbill/protocol";
+import type { Scene } from "../context.ts";
+
+/** Renders the system prompt, once: caches and signed reasoning both need it never to change. */
+export function brief({ run, roster, agent, record }: Scene): void {
+  try {
+    const { context, requester } = run.started;
+    const user = requester === NATS_REQUESTER ? undefined : { id: requester };
+    const system = renderSystemPrompt(agent, {
+      workspace: roster.workspace,
+      context,
+      user,
+    });
+    const texts = [system, ...agent.tools.flatMap((tool) => [tool.name, tool.description, tool.inputSchema])];
+    const sizeBytes = texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+    record({ case: "briefed", value: { system, sizeBytes } });
+  } catch (error) {
+    record({ case: "halted", value: Fault.of(error).failure });
+  }
+}

@@ -1,0 +1,95 @@
+import { create } from "@bufbuild/protobuf";
+import { type CallState, sendWork } from "@watchbill/journal";
+import { persist } from "@watchbill/platform";
+import {
+  ActionState,
+  type Approval,
+  ARGUMENTS_BYTES_MAX,
+  Effect,
+  GateService,
+  Intent,
+  isFault,
+  messageOf,
+  parseArguments,
+  SubmitRequestSchema,
+  type SubmitResponse,
+  SubmitResponseSchema,
+} from "@watchbill/protocol";
+import type { Scene } from "../context.ts";
+import { budgetOf } from "../core/budget.ts";
+import { delegate } from "../core/child.ts";
+import { toolSpan } from "../spans.ts";
+
+/** Keeps a timer from spinning when the gate's clock is behind ours. */
+const TIMER_MS_MIN = 250;
+
+/** Takes a call to the gate, and records the answer. */
+export async function submitCall(scene: Scene, call: CallState, intent: Intent): Promise<void> {
+  const { context, run, roster, log, record } = scene;
+  const { effect, answer } = await askGate(scene, call, intent);
+  const callId = call.id;
+  log.debug({ callId, tool: call.use.name, answer: answer.case }, "gate answered");
+
+  if (answer.case === "outcome") {
+    // A call that is withdrawn while it runs is answered twice.
+    if (!call.outcome)
+      record({ case: "settled", value: { callId, tool: call.use.name, effect, outcome: answer.value } });
+  } else if (answer.case === "approval") {
+    await setTimer(scene, answer.value);
+    if (!run.halt) record({ case: "judged", value: { callId, effect, approval: answer.value } });
+  } else if (intent === Intent.RUN) {
+    const child = await context.definitions.agent(roster, answer.value?.agent ?? "");
+    if (!run.halt) record(delegate(run, call, child, Date.now()));
+  } else {
+    record({ case: "judged", value: { callId, effect } });
+  }
+}
+
+async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<SubmitResponse> {
+  const { context, run, signal } = scene;
+  const { id, use, decision } = call;
+  if (Buffer.byteLength(use.arguments) > ARGUMENTS_BYTES_MAX) {
+    return errorAnswer(parseArguments(use.arguments).problem, Effect.UNSPECIFIED, ActionState.UNSPECIFIED);
+  }
+
+  const span = intent === Intent.RUN ? toolSpan(context.tracer, run, call) : undefined;
+  const { catalog, lineage, mode, traceparent } = run.started;
+  const request = create(SubmitRequestSchema, {
+    call: { id, tool: use.name, arguments: use.arguments, catalog, lineage, mode },
+    intent,
+    decision,
+    traceparent: span?.traceparent ?? traceparent,
+  });
+  // While the gate or the runner is away, the call waits. There is no other way to a tool.
+  const passing = (error: unknown): boolean => isFault(error, "UNAVAILABLE", "STORAGE_FULL");
+  const response = await persist(() => context.client.call(GateService.method.submit, request), {
+    passing,
+    signal,
+  }).catch((error: unknown) => {
+    signal.throwIfAborted();
+    const harmless = intent === Intent.JUDGE || call.effect === Effect.READ;
+    const state = harmless ? ActionState.UNSPECIFIED : ActionState.UNCERTAIN;
+    return errorAnswer(`The gate failed: ${messageOf(error)}`, call.effect, state);
+  });
+  span?.end({
+    errorType: response.answer.case === "outcome" && response.answer.value.isError ? "TOOL_ERROR" : undefined,
+  });
+  return response;
+}
+
+function errorAnswer(text: string | undefined, effect: Effect, state: ActionState): SubmitResponse {
+  return create(SubmitResponseSchema, {
+    effect,
+    answer: { case: "outcome", value: { text, state, isError: true } },
+  });
+}
+
+/** Set before the wait is journaled, so that no run waits without one. */
+function setTimer({ context, run }: Scene, { id, expiresAt }: Approval): Promise<void> {
+  const dueMs = Math.max(
+    Math.min(Date.parse(expiresAt), budgetOf(run).deadlineMs),
+    Date.now() + TIMER_MS_MIN,
+  );
+  const input = { id: `due:${id}:${dueMs}`, kind: { case: "due" as const, value: id } };
+  return sendWork(context.store, "timers", { runId: run.started.id, input, dueMs });
+}

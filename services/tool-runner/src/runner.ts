@@ -1,0 +1,167 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { create } from "@bufbuild/protobuf";
+import { persist, type ServiceContext, type Stored, traceIdOf } from "@watchbill/platform";
+import {
+  ActionState,
+  actionStateName,
+  addresses,
+  Effect,
+  type ExecuteRequest,
+  Fault,
+  isFault,
+  type Outcome,
+  OutcomeSchema,
+  type Permit,
+  PermitSchema,
+  Purpose,
+  parentOf,
+  type Receipt,
+  ReceiptSchema,
+  RunnerService,
+  rootOf,
+} from "@watchbill/protocol";
+import { Calls } from "./calls.ts";
+import { performEffect, performRead, recover } from "./perform.ts";
+import type { Invocation, Toolbox } from "./toolbox.ts";
+
+/** A runner that does not answer may only be reconnecting. */
+const OWNER_GRACE_MS = 1500;
+const STOPPED = create(OutcomeSchema, { isError: true, text: "Not run: the call was stopped." });
+
+/** Carries out permitted calls. Any call but a read is claimed in a receipt first, and so starts once. */
+export class Runner {
+  readonly #context: ServiceContext;
+  readonly #toolbox: Toolbox;
+  readonly #workspaces: string;
+  readonly #reads = new Calls();
+  readonly #effects = new Calls();
+  #leaving = false;
+
+  constructor(context: ServiceContext, toolbox: Toolbox, workspaces: string) {
+    this.#context = context;
+    this.#toolbox = toolbox;
+    this.#workspaces = workspaces;
+  }
+
+  async execute(request: ExecuteRequest): Promise<Outcome> {
+    const { keys, tracer, log } = this.#context;
+    const permit = keys.open("hook-gate", PermitSchema, request.permit);
+    const { callId, tool, effect } = permit;
+    const parent = request.traceparent;
+    const span = tracer.start(`run ${tool}`, {
+      parent,
+      kind: "server",
+      attributes: { "gen_ai.tool.call.id": callId },
+    });
+    try {
+      if (effect === Effect.READ) return await this.#read(permit);
+      const outcome = await this.#effect(permit, request);
+      const state = actionStateName(outcome.state);
+      log.info(
+        { runId: parentOf(callId), traceId: traceIdOf(parent), callId, tool, state },
+        "action settled",
+      );
+      return outcome;
+    } finally {
+      span.end();
+    }
+  }
+
+  /** Reads are handed back at once, to be repeated elsewhere. Effects get time to finish. */
+  async stop(graceMs: number): Promise<void> {
+    this.#leaving = true;
+    this.#reads.stopAll();
+    const deadline = setTimeout(() => this.#effects.stopAll(), graceMs);
+    await this.#context.server.drain();
+    clearTimeout(deadline);
+  }
+
+  async #read(permit: Permit): Promise<Outcome> {
+    if (permit.purpose !== Purpose.START) {
+      this.#reads.stop(permit.callId);
+      return (await this.#reads.find(permit.callId)) ?? STOPPED;
+    }
+    this.#checkStart(permit);
+    const outcome = await this.#reads.hold(permit.callId, (signal) =>
+      performRead(this.#toolbox, this.#invocation(permit, signal)),
+    );
+    if (this.#leaving || !outcome) throw new Fault("UNAVAILABLE", "The tool runner is stopping.");
+    return outcome;
+  }
+
+  async #effect(permit: Permit, request: ExecuteRequest): Promise<Outcome> {
+    const { store, instance } = this.#context;
+    const { callId } = permit;
+    if (permit.purpose === Purpose.STOP) this.#effects.stop(callId);
+    for (;;) {
+      const receipt = await store.last(addresses.record("receipt", callId), ReceiptSchema);
+      const kind = receipt?.value.kind;
+      if (kind?.case === "outcome") return kind.value;
+      const owner = kind?.value !== instance && kind?.value;
+      const outcome =
+        (owner ? await this.#askOwner(owner, request) : undefined) ??
+        (await this.#effects.hold(callId, (signal) =>
+          this.#takeOn(this.#invocation(permit, signal), receipt),
+        ));
+      if (outcome) return outcome;
+    }
+  }
+
+  async #askOwner(owner: string, request: ExecuteRequest): Promise<Outcome | undefined> {
+    for (const pauseMs of [0, OWNER_GRACE_MS]) {
+      await sleep(pauseMs);
+      try {
+        return (await this.#context.client.call(RunnerService.method.execute, request, owner)).outcome;
+      } catch (error) {
+        if (!isFault(error, "UNAVAILABLE")) throw error;
+      }
+    }
+    return undefined;
+  }
+
+  /** For a call that has no claim, or a lost runner's. Gives nothing if somebody else wrote its receipt first. */
+  async #takeOn(call: Invocation, lost: Stored<Receipt> | undefined): Promise<Outcome | undefined> {
+    const { permit } = call;
+    const mayStart = permit.purpose === Purpose.START && !call.signal.aborted;
+    const known = lost ? await recover(this.#toolbox, call, mayStart) : undefined;
+    if (known || !mayStart) {
+      const value = known ?? { ...STOPPED, state: ActionState.DENIED };
+      return (await this.#write(permit, { case: "outcome", value }, lost?.seq)) ? value : undefined;
+    }
+
+    this.#checkStart(permit);
+    const claim = await this.#write(permit, { case: "claimedBy", value: this.#context.instance }, lost?.seq);
+    if (!claim) return undefined;
+    const value = await performEffect(this.#toolbox, call);
+    // Nobody else knows this outcome, so it waits out any outage.
+    const passing = (error: unknown): boolean =>
+      isFault(error, "UNAVAILABLE", "STORAGE_FULL") && !this.#leaving;
+    const stored = await persist(() => this.#write(permit, { case: "outcome", value }, claim), { passing });
+    return stored ? value : undefined;
+  }
+
+  #write({ callId }: Permit, kind: Receipt["kind"], afterSeq = 0): Promise<number | undefined> {
+    const value = create(ReceiptSchema, { kind });
+    return this.#context.store.append(addresses.record("receipt", callId), ReceiptSchema, {
+      value,
+      afterSeq,
+    });
+  }
+
+  /** UNAVAILABLE sends the call back to the gate, to be judged again. */
+  #checkStart({ callId, expiresAtMs }: Permit): void {
+    if (this.#leaving) throw new Fault("UNAVAILABLE", "The tool runner is stopping.");
+    if (expiresAtMs > Date.now()) return;
+    this.#context.log.warn({ callId }, "a permit had expired; if that keeps happening, check the clocks");
+    throw new Fault("UNAVAILABLE", "The permit has expired.");
+  }
+
+  #invocation(permit: Permit, signal: AbortSignal): Invocation {
+    if (permit.workspace) return { permit, signal, workspace: permit.workspace };
+    const workspace = join(this.#workspaces, rootOf(permit.callId));
+    mkdirSync(workspace, { recursive: true });
+    return { permit, signal, workspace };
+  }
+}
