@@ -1,0 +1,92 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { devNull, tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { connect } from "@nats-io/transport-node";
+import { connectionOptions, persist } from "@watchbill/platform";
+import { Fault, isFault, publicSubjects, type Run, required } from "@watchbill/protocol";
+import { serveScriptedModel } from "@watchbill/scripted-model";
+import { Connection } from "../connection.ts";
+import { DataFolder } from "../data-folder.ts";
+import { startCheckout } from "../demo/checkout.ts";
+import { incidentScript } from "../demo/script.ts";
+import { conclude, follow } from "../follow.ts";
+import { findProgram } from "../programs/index.ts";
+import { checkSetup, type Setup } from "../setup.ts";
+import { note } from "../terminal/output.ts";
+import { type Decider, personAtTerminal } from "../terminal/question.ts";
+import { describeApproval } from "../terminal/report.ts";
+import { type Invocation, using } from "./invocation.ts";
+
+const INCIDENT = {
+  type: "dispatch",
+  id: "INC-4211",
+  agentID: "demo/demo-commander",
+  messages: [{ role: "user", content: "The checkout service is returning 500s. Find the cause and fix it." }],
+  context: { service: "checkout" },
+};
+
+/** So that a person can follow the tree as it grows. */
+const THINKING_MS = 700;
+
+const approveUnattended: Decider = async (approval) => {
+  process.stderr.write(`\n${describeApproval(approval)}\n`);
+  note("There is no terminal to ask at, so the demo approves this through the ordinary API.\n");
+  return { decision: "approve" };
+};
+
+/** Publishes the request as incident tooling would, and follows the run. */
+async function handleIncident(connection: Connection): Promise<Run> {
+  const nats = await connect(connectionOptions(required(await connection.advert(), "instance").natsUrl));
+  await nats
+    .request(publicSubjects.dispatch, JSON.stringify(INCIDENT), { timeout: 10_000 })
+    .finally(() => nats.close());
+  note(`Published ${INCIDENT.id} on the NATS subject ${publicSubjects.dispatch}.\n`);
+  const passing = (error: unknown): boolean => isFault(error, "NOT_FOUND");
+  await persist(() => connection.ask((client) => client.run(INCIDENT.id)), { passing, forMs: 10_000 });
+  return follow(connection, INCIDENT.id, { decider: personAtTerminal() ?? approveUnattended, ours: true });
+}
+
+export async function demo(invocation: Invocation): Promise<number> {
+  const { env, json, packageRoot } = invocation;
+  const { model, baseUrl } = checkSetup(invocation);
+  if (baseUrl && !model)
+    throw new Fault("INVALID_SETTINGS", "--base-url needs --model, to say what is served there.");
+  for (const name of ["bwrap", "rg"] as const)
+    await findProgram(name, { env, notify: note }).catch((error: Error) => note(error.message));
+
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "watchbill-demo-")));
+  const workspace = join(folder, "checkout");
+  const checkout = await startCheckout(workspace);
+  const scripted = await serveScriptedModel(async (conversation) => {
+    if (process.stderr.isTTY) await sleep(THINKING_MS);
+    return incidentScript(conversation);
+  });
+  try {
+    note(`A checkout service is running at ${checkout.url}, and most of its requests fail.`);
+    note(
+      model
+        ? `Model: ${model}.`
+        : "Model: scripted, not a real one. It needs no key; --model PROVIDER/ID uses a real one.",
+    );
+    const choice = model ? { model, baseUrl } : { model: "ollama/scripted", baseUrl: scripted.url };
+    const setup: Setup = {
+      ...choice,
+      spaces: join(packageRoot, "spaces", "demo"),
+      workspace,
+      mode: "approve",
+    };
+    const data = new DataFolder(join(folder, "data"), env);
+    // The demo is no part of any deployment that happens to be configured here.
+    const connection = Connection.embedded({
+      data,
+      setup,
+      env: { ...env, WATCHBILL_CONFIG: devNull },
+      purpose: "run",
+    });
+    return conclude(await using(connection, handleIncident), json);
+  } finally {
+    await Promise.all([checkout.stop(), scripted.close()]);
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,64 @@
+import { loadSettings, randomHex } from "@watchbill/platform";
+import { Fault, isFault, MODES, type ModeName, modeName, RunSchema, refusedRun } from "@watchbill/protocol";
+import { Connection } from "../connection.ts";
+import { DataFolder } from "../data-folder.ts";
+import { checkFit } from "../embedded/join.ts";
+import { conclude, follow } from "../follow.ts";
+import { checkSetup, defaultSpaces, type Setup } from "../setup.ts";
+import { printJson } from "../terminal/output.ts";
+import { personAtTerminal } from "../terminal/question.ts";
+import { type Invocation, remoteGateway, using } from "./invocation.ts";
+
+/** The instance's mode is a ceiling for every run in the folder, so `run` may raise it but never lowers it. */
+function ceiling({ env, mode }: Invocation): ModeName {
+  const deployment = loadSettings(env).mode;
+  return mode && MODES[mode] < deployment ? mode : modeName(deployment);
+}
+
+/** Gives the mode to dispatch in, once it is sure that the gateway serves what was asked for. */
+async function agree(connection: Connection, asked: Setup, own: () => Setup): Promise<ModeName | undefined> {
+  const advert = await connection.advert();
+  if (!advert) {
+    if (!(asked.spaces || asked.workspace || asked.model || asked.baseUrl)) return asked.mode;
+    const options = "--spaces, --workspace, --model and --base-url";
+    throw new Fault(
+      "INVALID_SETTINGS",
+      `${options} cannot reach a remote gateway. Drop them, or unset WATCHBILL_URL.`,
+    );
+  }
+  const wanted = advert.purpose === "up" ? asked : { ...own(), mode: asked.mode ?? own().mode };
+  checkFit(advert, wanted);
+  return wanted.mode;
+}
+
+export async function run(
+  agentID: string,
+  prompt: string,
+  invocation: Invocation & { id?: string },
+): Promise<number> {
+  const { env, json, id = `run-${randomHex(16)}` } = invocation;
+  const asked = checkSetup(invocation);
+  const own = (): Setup => ({
+    ...asked,
+    spaces: asked.spaces ?? defaultSpaces(invocation.packageRoot),
+    mode: ceiling(invocation),
+  });
+  const connection =
+    remoteGateway(invocation) ??
+    Connection.embedded({ data: new DataFolder(invocation.data, env), setup: own(), env, purpose: "run" });
+
+  return using(connection, async () => {
+    const mode = await agree(connection, asked, own);
+    try {
+      await connection.ask((client) =>
+        client.dispatch({ id, agentID, mode, messages: [{ role: "user", content: prompt }] }),
+      );
+    } catch (error) {
+      if (json && isFault(error, "AGENT_NOT_FOUND", "INVALID_REQUEST", "CONFLICT")) {
+        printJson(RunSchema, refusedRun({ id, agentId: agentID }, error));
+      }
+      throw error;
+    }
+    return conclude(await follow(connection, id, { decider: personAtTerminal(), ours: true }), json);
+  });
+}

@@ -1,0 +1,39 @@
+import { loadSettings } from "@watchbill/platform";
+import { Fault, MODES, type ServiceName } from "@watchbill/protocol";
+import { DataFolder } from "../data-folder.ts";
+import { startNamed } from "../services.ts";
+import { checkSetup, defaultSpaces } from "../setup.ts";
+import type { Invocation } from "./invocation.ts";
+import { askedToStop } from "./lifetime.ts";
+
+export async function serve(
+  name: ServiceName,
+  invocation: Invocation & { host: string; port: number },
+): Promise<number> {
+  const { env, host, port } = invocation;
+  if (!env.NATS_URL) {
+    throw new Fault(
+      "INVALID_SETTINGS",
+      "Set NATS_URL to a server with JetStream, or use `watchbill up`, which brings its own.",
+    );
+  }
+  const stopping = askedToStop();
+  const asked = checkSetup(invocation);
+  const service = await startNamed(name, env.NATS_URL, {
+    data: new DataFolder(invocation.data, env),
+    setup: { ...asked, spaces: asked.spaces ?? defaultSpaces(invocation.packageRoot) },
+    settings: loadSettings(env, asked.mode && MODES[asked.mode]),
+    http: { host, port },
+    env,
+  });
+
+  const shutOut = service.closed.then((why) => {
+    throw new Fault(
+      "UNAVAILABLE",
+      `NATS closed the connection (${String(why)}). Check the credentials in NATS_URL.`,
+    );
+  });
+  await Promise.race([stopping, shutOut]);
+  await service.stop();
+  return 0;
+}

@@ -1,0 +1,125 @@
+import { createHmac } from "node:crypto";
+import { STREAM_NAMES } from "@watchbill/platform";
+import {
+  addresses,
+  CATALOG_CHANGED,
+  inboxPrefix,
+  publicSubjects,
+  queues,
+  rpcSubject,
+  SERVICES,
+  type ServiceName,
+  SHARDS,
+  streams,
+} from "@watchbill/protocol";
+
+export type User = ServiceName | "caller";
+
+const trees = Array.from({ length: SHARDS }, (_, shard) => streams.tree(shard));
+const api = (verb: string, names: string[]): string[] => names.map((name) => `$JS.API.${verb}.${name}`);
+const records = (...kinds: string[]): string[] => kinds.map((kind) => `wb.tree.*.*.${kind}.*`);
+const replyTo = (...services: ServiceName[]): string[] => services.map((name) => `${inboxPrefix(name)}.>`);
+const rpc = (service: string): string => rpcSubject(service, "*", "*");
+const results = [publicSubjects.result("*"), publicSubjects.rejected("*"), publicSubjects.events("*", "*")];
+
+const EVERY_SERVICE = [
+  "$JS.API.INFO",
+  "$JS.API.STREAM.NAMES",
+  ...api("STREAM.CREATE", STREAM_NAMES),
+  ...api("STREAM.MSG.GET", [streams.definitions]),
+];
+
+/** Each service may write only its own kinds of record, and only the gate can reach the runner. */
+const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = {
+  registry: { publish: ["wb.definition.>"], subscribe: [] },
+  operator: {
+    publish: [
+      ...records("run", "content"),
+      ...[queues.work, queues.urgent, queues.timers, addresses.rejections].map(({ subject }) => subject),
+      ...[addresses.started("*"), addresses.finished("*")].map(({ subject }) => subject),
+      ...results,
+      rpc("GateService"),
+      rpc("OperatorService"),
+      ...replyTo("operator"),
+      ...api("STREAM.MSG.GET", [...trees, streams.started, streams.finished]),
+      ...api("STREAM.PURGE", [...trees, streams.started, streams.finished]),
+      ...[streams.intake, streams.work, streams.timers].flatMap((name) =>
+        ["CREATE", "INFO", "MSG.NEXT"].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
+      ),
+      "$JS.ACK.>",
+    ],
+    subscribe: [rpc("OperatorService")],
+  },
+  "hook-gate": {
+    publish: [
+      ...records("receipt", "decision"),
+      addresses.approval("*").subject,
+      rpc("RunnerService"),
+      ...replyTo("operator"),
+      ...api("STREAM.MSG.GET", [...trees, streams.approvals]),
+      ...api("STREAM.PURGE", [streams.approvals]),
+    ],
+    subscribe: [rpc("GateService")],
+  },
+  "tool-runner": {
+    publish: [
+      ...records("receipt"),
+      rpc("RunnerService"),
+      ...replyTo("hook-gate", "tool-runner"),
+      ...api("STREAM.MSG.GET", trees),
+    ],
+    subscribe: [rpc("RunnerService")],
+  },
+  gateway: {
+    publish: [
+      ...records("run", "content", "decision", "cancel"),
+      ...[queues.intake, queues.work, queues.urgent, addresses.rejections, addresses.started("*")].map(
+        ({ subject }) => subject,
+      ),
+      publicSubjects.events("*", "*"),
+      // Answers to callers, whose inboxes the server renames at the border between accounts.
+      "_R_.>",
+      ...api("STREAM.MSG.GET", [...trees, streams.approvals, streams.started, streams.rejections]),
+      ...api("STREAM.INFO", [streams.started, streams.rejections]),
+    ],
+    subscribe: [publicSubjects.run, ...results],
+  },
+};
+
+export function passwordOf(user: User, secret: string): string {
+  return createHmac("sha256", secret).update(user).digest("hex");
+}
+
+/**
+ * Callers get an account of their own. NATS does not check reply subjects, so in a shared one a caller
+ * could aim the acknowledgement of its dispatch at the JetStream API and purge a journal.
+ */
+export function accounts({ secret, storageBytes }: { secret: string; storageBytes: number }): object {
+  const login = (user: User): object => ({ user, password: passwordOf(user, secret) });
+  const requests = [publicSubjects.dispatch, publicSubjects.run];
+  return {
+    WATCHBILL: {
+      jetstream: { max_file: storageBytes, max_mem: 0 },
+      users: SERVICES.map((name) => ({
+        ...login(name),
+        permissions: {
+          publish: [...EVERY_SERVICE, ...RIGHTS[name].publish],
+          subscribe: [`${inboxPrefix(name)}.>`, CATALOG_CHANGED, ...RIGHTS[name].subscribe],
+        },
+      })),
+      exports: [
+        { service: publicSubjects.dispatch },
+        // The answer is the result, which may wait a day for a person.
+        { service: publicSubjects.run, response_threshold: "48h" },
+        ...results.map((stream) => ({ stream })),
+      ],
+    },
+    CALLERS: {
+      users: [{ ...login("caller"), permissions: { publish: requests } }],
+      imports: [
+        ...requests.map((subject) => ({ service: { account: "WATCHBILL", subject } })),
+        ...results.map((subject) => ({ stream: { account: "WATCHBILL", subject } })),
+      ],
+    },
+  };
+}

@@ -1,0 +1,106 @@
+import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import type { Running } from "@watchbill/platform";
+import { required, type ServiceName } from "@watchbill/protocol";
+import { tryLock } from "fs-native-extensions";
+import type { DataFolder } from "../data-folder.ts";
+import { type Composition, type Service, startNamed } from "../services.ts";
+import type { Setup } from "../setup.ts";
+import { startNatsServer } from "./nats-server.ts";
+
+/** "up" is there to be joined. "run" serves one command. "look" only reads, and moves no run. */
+export type Purpose = "up" | "run" | "look";
+
+/** What a running instance tells the commands that would join it. */
+export interface Advert {
+  purpose: Purpose;
+  pid: number;
+  httpUrl: string;
+  /** With the credentials of a caller. */
+  natsUrl: string;
+  setup: Setup;
+}
+
+export interface Instance extends Running {
+  advert: Advert;
+}
+
+/** Each group needs the one before it, and they stop in the opposite order. */
+const ORDER: ServiceName[][] = [["hook-gate"], ["registry", "tool-runner"], ["operator", "gateway"]];
+
+function writeJson(file: string, value: object): void {
+  writeFileSync(`${file}.new`, JSON.stringify(value), { mode: 0o600 });
+  renameSync(`${file}.new`, file);
+}
+
+export function readAdvert(data: DataFolder): Advert | undefined {
+  try {
+    const advert: Advert = JSON.parse(readFileSync(data.file("instance.json"), "utf8"));
+    process.kill(advert.pid, 0);
+    return advert;
+  } catch {
+    // It is starting, or it has died and its server is on the way out.
+    return undefined;
+  }
+}
+
+/** How the last instance that could move runs was set up. */
+export function lastSetup(data: DataFolder): Setup | undefined {
+  const file = data.file("setup.json");
+  return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
+}
+
+/** Starts a server and the services in this process. Gives nothing if another instance has the folder. */
+export async function tryStartInstance(
+  composition: Composition,
+  purpose: Purpose,
+): Promise<Instance | undefined> {
+  const { data, env, settings, setup, http } = composition;
+  // The kernel holds this lock for as long as we or our server live, so it is never stale.
+  const lockFd = openSync(data.file("lock"), "a+", 0o600);
+  if (!tryLock(lockFd)) {
+    closeSync(lockFd);
+    return undefined;
+  }
+
+  const started: Running[][] = [];
+  const unadvertise = (): void => rmSync(data.file("instance.json"), { force: true });
+  async function stop(): Promise<void> {
+    unadvertise();
+    for (const group of started.toReversed()) await Promise.all(group.map((part) => part.stop()));
+    closeSync(lockFd);
+  }
+
+  try {
+    unadvertise();
+    const port = http.port && http.port + 1;
+    const nats = await startNatsServer({ data, env, port, lockFd, maxBytes: settings.storage.maxBytes });
+    started.push([nats]);
+
+    let httpUrl: string | undefined;
+    for (const group of purpose === "look" ? [["gateway" as const]] : ORDER) {
+      const results = await Promise.allSettled(
+        group.map((name) => startNamed(name, nats.url(name), composition)),
+      );
+      const services: Service[] = results.flatMap((result) =>
+        result.status === "fulfilled" ? [result.value] : [],
+      );
+      started.push(services);
+      for (const result of results) if (result.status === "rejected") throw result.reason;
+      httpUrl ??= services.find(({ url }) => url)?.url;
+    }
+
+    const advert = {
+      purpose,
+      setup,
+      pid: process.pid,
+      httpUrl: required(httpUrl, "URL"),
+      natsUrl: nats.url("caller"),
+    };
+    if (purpose !== "look") writeJson(data.file("setup.json"), setup);
+    writeJson(data.file("instance.json"), advert);
+    return { advert, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,81 @@
+import { type Env, type Running, type Settings, startService } from "@watchbill/platform";
+import { PROVIDERS, required, type ServiceName } from "@watchbill/protocol";
+import type { Problem } from "@watchbill/registry";
+import type { DataFolder } from "./data-folder.ts";
+import { findProgram } from "./programs/index.ts";
+import type { Setup } from "./setup.ts";
+import { note } from "./terminal/output.ts";
+
+/** All that it takes to start any of the services. This is the one place that knows them all. */
+export interface Composition {
+  data: DataFolder;
+  setup: Setup;
+  settings: Settings;
+  env: Env;
+  http: { host: string; port: number };
+  onProblem?(problem: Problem): void;
+}
+
+export interface Service extends Running {
+  /** The gateway's. */
+  url?: string;
+  closed: Promise<unknown>;
+}
+
+export function gatewayToken({ data, env }: Pick<Composition, "data" | "env">): string {
+  return env.WATCHBILL_TOKEN || data.secret("token");
+}
+
+/** Finds each program once, and tries again after a failure. */
+function programFinder(env: Env): (name: "bwrap" | "rg") => Promise<string> {
+  const found = new Map<string, Promise<string>>();
+  return (name) => {
+    const path = found.get(name) ?? findProgram(name, { env, notify: note });
+    found.set(name, path);
+    path.catch(() => found.delete(name));
+    return path;
+  };
+}
+
+/** Whoever starts the instance is its deployment, so their --base-url may be given the provider's key. */
+function withBaseUrl(settings: Settings, baseUrl: string | undefined): Settings {
+  if (!baseUrl) return settings;
+  const endpoints = [...settings.models.endpoints, ...PROVIDERS.map((provider) => ({ provider, baseUrl }))];
+  return { ...settings, models: { ...settings.models, endpoints } };
+}
+
+/** Services are imported as they are needed, so a process that serves one does not load the rest. */
+export function startNamed(name: ServiceName, natsUrl: string, composition: Composition): Promise<Service> {
+  const { data, setup, env, http, onProblem } = composition;
+  const keysFolder = env.WATCHBILL_KEYS || data.file("keys");
+  const settings = withBaseUrl(composition.settings, setup.baseUrl);
+  return startService(name, { natsUrl, keysFolder, settings, env }, async (context) => {
+    switch (name) {
+      case "registry":
+        return (await import("@watchbill/registry")).startRegistry(context, {
+          spaces: required(setup.spaces, "spaces"),
+          workspace: setup.workspace ?? "",
+          builtins: (await import("@watchbill/tool-runner")).builtinTools,
+          defaultModel: env.CONSTRUCT_MODEL || undefined,
+          model: setup.model,
+          baseUrl: setup.baseUrl,
+          onProblem,
+        });
+      case "operator":
+        return (await import("@watchbill/operator")).startOperator(context, env);
+      case "hook-gate":
+        return (await import("@watchbill/hook-gate")).startHookGate(context);
+      case "tool-runner":
+        return (await import("@watchbill/tool-runner")).startToolRunner(context, {
+          workspaces: data.file("workspaces"),
+          hidden: [data.path, keysFolder, ...(settings.file ? [settings.file] : [])],
+          program: programFinder(env),
+        });
+      case "gateway":
+        return (await import("@watchbill/gateway")).startGateway(context, {
+          ...http,
+          token: gatewayToken(composition),
+        });
+    }
+  });
+}
