@@ -7,6 +7,7 @@ const project = (name: string, include: string[], timeoutMs: number) => ({
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    globalSetup: "test/support/programs.ts",
     projects: [
       project("unit", ["{packages,services,apps}/*/src/**/*.test.ts"], 30_000),
       project("system", ["test/*.test.ts"], 90_000),

@@ -8,12 +8,9 @@ export async function markCancelled(store: Store, runId: string): Promise<void> 
   await store.putFirst(addresses.record("cancel", runId), ListedSchema, mark);
 }
 
-export async function isCancelled(store: Store, callId: string): Promise<boolean> {
-  for await (const { value } of store.oldestFirst(
-    addresses.records("cancel", rootOf(callId)),
-    ListedSchema,
-  )) {
-    if (isWithin(callId, value.runId)) return true;
+export async function isCancelled(store: Store, id: string): Promise<boolean> {
+  for await (const { value } of store.oldestFirst(addresses.records("cancel", rootOf(id)), ListedSchema)) {
+    if (isWithin(id, value.runId)) return true;
   }
   return false;
 }

@@ -34,8 +34,6 @@ export function fold(run: RunState, { kind }: Entry): void {
       break;
     case "prompted":
       closeTurn(run);
-      run.spent = addSpend(run.spent, kind.value.reserved, run.lostCalls);
-      run.lostCalls = 0;
       run.reserved = kind.value.reserved;
       break;
     case "replied":
@@ -64,6 +62,10 @@ export function fold(run: RunState, { kind }: Entry): void {
     case "resumed":
       if (run.reserved) release(run, { charge: true });
       else run.lostCalls++;
+      break;
+    case "charged":
+      run.spent = addSpend(run.spent, kind.value);
+      run.lostCalls--;
       break;
     case "halted":
       run.halt ??= kind.value;

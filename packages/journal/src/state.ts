@@ -58,7 +58,7 @@ export interface RunState {
 
   /** For the model call in flight. */
   reserved?: Spend;
-  /** Takeovers since the last reservation. Each may have hidden a model call. */
+  /** Takeovers that may each have hidden a model call, and are not paid for yet. */
   lostCalls: number;
   /** The transcript's size as the provider last counted it, and how many messages that covered. */
   counted?: { tokens: number; messages: number };

@@ -1,5 +1,6 @@
 import type { ServiceContext } from "@watchbill/platform";
 import { ActionState, addresses, BatchSchema, type Run } from "@watchbill/protocol";
+import { isCancelled } from "./cancels.ts";
 import { readDecision } from "./decisions.ts";
 import { describeAction, describeRun, inCallOrder } from "./describe.ts";
 import { Journal } from "./journal.ts";
@@ -25,11 +26,12 @@ export async function viewRun(context: Context, runId: string): Promise<Run | un
 
   const asked = run.calls.filter(awaitsPerson);
   const delegated = run.calls.filter((call) => call.delegated && !call.outcome);
-  const [decisions, views] = await Promise.all([
+  const [decisions, cancelled, views] = await Promise.all([
     Promise.all(asked.map(({ id }) => readDecision(context.store, id))),
+    asked.length > 0 && isCancelled(context.store, runId),
     Promise.all(delegated.map(({ id }) => viewRun(context, id))),
   ]);
-  const pending = asked.filter((_, at) => !decisions[at]);
+  const pending = asked.filter((_, at) => !decisions[at] && !cancelled);
   const children = views.filter((view) => view !== undefined);
   const idle =
     run.parked && pending.length === asked.length && views.every((view) => view?.status === "waiting");

@@ -133,6 +133,8 @@ export class Driver {
       this.#overdue = true;
       this.#wake();
     }, RIDE_MS);
+    // So that a crash can never hide more than one model call.
+    if (entry.case === "replied" || entry.case === "modelFailed") this.#overdue = true;
     if (entry.case === "received") this.#wake();
   }
 
@@ -175,8 +177,8 @@ async function perform(scene: Scene, step: Step): Promise<void> {
       return startChild(scene, step.call, step.cancel);
     case "pause":
       return sleep(Math.min(step.untilMs - Date.now(), TIMEOUT_MS_MAX), undefined, { signal: scene.signal });
-    case "halt":
-      return scene.record({ case: "halted", value: step.reason });
+    case "record":
+      return scene.record(step.entry);
     case "finish":
       throw new Error("The loop itself finishes a run.");
   }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Approval } from "@watchbill/protocol";
 import { describeApproval } from "./report.ts";
 
-export interface Answer {
+interface Answer {
   decision: "approve" | "deny";
   reason?: string;
 }
@@ -21,7 +21,8 @@ const askAtTerminal: Decider = async (approval, signal) => {
   terminal.on("close", () => closed.abort());
   terminal.on("SIGINT", () => {
     terminal.close();
-    process.kill(process.pid, "SIGINT");
+    // Listeners must hear of it before the question counts as unanswered.
+    if (!process.emit("SIGINT")) process.kill(process.pid, "SIGINT");
   });
   const options = { signal: AbortSignal.any([signal, closed.signal]) };
   try {

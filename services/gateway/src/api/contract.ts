@@ -9,7 +9,7 @@ export interface Caller {
 }
 
 type Methods = typeof GatewayService.method;
-export type Input<Name extends keyof Methods> = MessageShape<Methods[Name]["input"]>;
+type Input<Name extends keyof Methods> = MessageShape<Methods[Name]["input"]>;
 export type Output<Name extends keyof Methods> = MessageInitShape<Methods[Name]["output"]>;
 
 /** The API, written once. Transports only translate. */

@@ -85,17 +85,15 @@ export function reserve(
   const left = remaining(run);
   if (left.turns < 1) return { refused: exceeded("turns", "maxTurns") };
 
-  // Each call that a crash may have hidden is charged like this one.
-  const calls = 1 + run.lostCalls;
   const input = inputTokensMax(run);
-  const byTokens = left.tokens / calls - input;
+  const byTokens = left.tokens - input;
   if (byTokens < OUTPUT_TOKENS_MIN) return { refused: exceeded("tokens", "maxTokens") };
 
   const inputUsd = price
     ? (input * Math.max(price.inputUsd, price.cacheWriteUsd, price.cacheReadUsd)) / MILLION
     : 0;
   const perTokenUsd = (price?.outputUsd ?? 0) / MILLION;
-  const spareUsd = left.costUsd / calls - inputUsd;
+  const spareUsd = left.costUsd - inputUsd;
   if (spareUsd < perTokenUsd * OUTPUT_TOKENS_MIN) return { refused: exceeded("dollars", "maxCostUsd") };
 
   const output = Math.floor(

@@ -1,4 +1,4 @@
-import { awaitsPerson, type CallState, type RunState } from "@watchbill/journal";
+import { awaitsPerson, type CallState, type EntryInit, type RunState } from "@watchbill/journal";
 import { Effect, type Failure, failure, Intent, StopReason } from "@watchbill/protocol";
 import { budgetOf, type Reservation, reserve, type Terms } from "./budget.ts";
 
@@ -8,7 +8,7 @@ export type Step =
   | { kind: "pause"; untilMs: number }
   | { kind: "submit"; call: CallState; intent: Intent }
   | { kind: "startChild"; call: CallState; cancel?: Failure }
-  | { kind: "halt"; reason: Failure }
+  | { kind: "record"; entry: EntryInit }
   | { kind: "finish"; error?: Failure };
 
 /** All that the run could be doing now. With no step and none in flight, it parks. */
@@ -17,9 +17,8 @@ export function decide(run: RunState, terms: Terms, nowMs: number): Step[] {
   if (run.halt) return open.length > 0 ? windDown(open, run.halt) : [{ kind: "finish", error: run.halt }];
   if (isAnswered(run)) return [{ kind: "finish" }];
   if (nowMs >= budgetOf(run).deadlineMs) {
-    return [
-      { kind: "halt", reason: failure("BUDGET_EXCEEDED", "The run passed its deadline. Raise maxSeconds.") },
-    ];
+    const value = failure("BUDGET_EXCEEDED", "The run passed its deadline. Raise maxSeconds.");
+    return [{ kind: "record", entry: { case: "halted", value } }];
   }
   if (open.length > 0) return schedule(open);
   return run.reserved ? [] : [nextTurn(run, terms, nowMs)];
@@ -48,6 +47,7 @@ function nextTurn(run: RunState, terms: Terms, nowMs: number): Step {
       failure("MAX_ITERATIONS", `The agent had no answer after ${run.turns} turns. Raise maxIterations.`),
     );
   }
+  if (run.lostCalls > 0) return { kind: "record", entry: { case: "charged", value: reservation.reserved } };
   return nowMs < run.retryAtMs
     ? { kind: "pause", untilMs: run.retryAtMs }
     : { kind: "askModel", reservation };

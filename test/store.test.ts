@@ -1,0 +1,36 @@
+import { create } from "@bufbuild/protobuf";
+import { TimeoutError } from "@nats-io/transport-node";
+import { addresses, ListedSchema } from "@watchbill/protocol";
+import { expect, test, vi } from "vitest";
+import { deploy } from "./support/deployment.ts";
+
+const address = addresses.record("run", "a");
+const row = (runId) => create(ListedSchema, { runId });
+
+test.each([
+  ["small", "x"],
+  ["in pieces", "x".repeat(1_500_000)],
+])(
+  "an append (%s) whose answer was lost is recognised as ours, and another's is not",
+  async (_size, text) => {
+    const { store, bus } = await (await deploy({ services: [] })).as("operator");
+    const publish = bus.jetstream.publish.bind(bus.jetstream);
+    let lose = false;
+    vi.spyOn(bus.jetstream, "publish").mockImplementation(async (subject, ...rest) => {
+      const losing = lose && subject === address.subject;
+      if (!losing) return publish(subject, ...rest);
+      lose = false;
+      await publish(subject, ...rest).catch(() => {});
+      throw new TimeoutError();
+    });
+    const appendOnce = (value) => {
+      lose = true;
+      return store.append(address, ListedSchema, { value, afterSeq: 0 });
+    };
+
+    const seq = await appendOnce(row(text));
+    expect(await appendOnce(row(`${text}!`))).toBeUndefined();
+    const stored = await store.last(address, ListedSchema);
+    expect([stored.seq, stored.value.runId === text]).toEqual([seq, true]);
+  },
+);
