@@ -1,0 +1,96 @@
+/** A pattern that starts with the first of a pair also covers the second. */
+export const SAME_ACTS: [string, string][] = [
+  ["reboot", "systemctl reboot"],
+  ["reboot", "shutdown -r"],
+  ["reboot", "init 6"],
+  ["poweroff", "systemctl poweroff"],
+  ["poweroff", "shutdown -P"],
+  ["poweroff", "init 0"],
+  ["halt", "systemctl halt"],
+  ["kubectl", "oc"],
+  ["docker compose", "docker-compose"],
+  ["docker-compose", "docker compose"],
+  ["docker rmi", "docker image rm"],
+  ...["rm", "run", "exec", "stop", "kill", "restart"].map((verb): [string, string] => [
+    `docker ${verb}`,
+    `docker container ${verb}`,
+  ]),
+];
+
+/** What even `auto` mode asks about. Each reason completes "The command …". */
+export const DANGERS: { why: string; patterns: string[]; unless?: string }[] = [
+  { why: "deletes recursively", patterns: ["rm -r", "find -delete", "rsync --delete", "git rm -r"] },
+  {
+    why: "discards uncommitted work",
+    patterns: [
+      "git reset --hard",
+      "git checkout --",
+      "git checkout -f",
+      "git switch -f",
+      "git restore --worktree",
+      "git clean",
+      "git rm -f",
+      "git stash drop",
+      "git stash clear",
+      "git worktree remove -f",
+    ],
+  },
+  { why: "discards uncommitted work", patterns: ["git restore"], unless: "git restore --staged" },
+  {
+    why: "discards history",
+    patterns: [
+      "git push -f",
+      "git push -d",
+      "git branch -D",
+      "git branch -d -f",
+      "git filter-branch",
+      "git reflog expire",
+    ],
+  },
+  { why: "acts as another user", patterns: ["sudo", "doas", "pkexec", "su", "runuser"] },
+  { why: "opens a file to everyone", patterns: ["chmod 777", "chmod 666", "chmod o+w", "chmod +s"] },
+  { why: "changes access to a whole tree", patterns: ["chmod -R", "chown -R", "chgrp -R"] },
+  {
+    why: "overwrites data beyond recovery",
+    patterns: [
+      "mkfs",
+      "mke2fs",
+      "mkswap",
+      "wipefs",
+      "blkdiscard",
+      "fdisk",
+      "sfdisk",
+      "parted",
+      "shred",
+      "dd of=",
+    ],
+  },
+  {
+    why: "stops the machine",
+    patterns: [
+      "reboot",
+      "shutdown",
+      "halt",
+      "poweroff",
+      "init",
+      "telinit",
+      "systemctl reboot",
+      "systemctl poweroff",
+      "systemctl halt",
+    ],
+  },
+  { why: "kills processes wholesale", patterns: ["killall", "pkill"] },
+  { why: "removes every scheduled job or firewall rule", patterns: ["crontab -r", "iptables -F"] },
+  {
+    why: "removes workloads or their data",
+    patterns: [
+      "kubectl delete",
+      "kubectl drain",
+      "helm uninstall",
+      "docker system prune",
+      "docker volume rm",
+      "docker volume prune",
+      "terraform destroy",
+    ],
+  },
+];
