@@ -21,6 +21,8 @@ import type { Settings } from "./settings.ts";
 
 type Layout = Partial<StreamConfig> & { name: string };
 
+/** Lets a later release see what it has to migrate. */
+const FORMAT = { "watchbill.format": "1" };
 const MIB = 2 ** 20;
 const STREAM_NAME_IN_USE = 10058;
 const CONSUMER_DIFFERS = 10148;
@@ -84,9 +86,11 @@ export async function ensureStreams(bus: Bus, settings: Settings): Promise<void>
   const { limitBytes } = await storageUse(bus, settings);
   const { replicas } = settings.storage;
   for (const layout of layouts(limitBytes).filter(({ name }) => !existing.has(name))) {
-    await bus.manager.streams.add({ ...layout, num_replicas: replicas }).catch((error: unknown) => {
-      if (!(error instanceof JetStreamApiError && error.code === STREAM_NAME_IN_USE)) throw error;
-    });
+    await bus.manager.streams
+      .add({ ...layout, num_replicas: replicas, metadata: FORMAT })
+      .catch((error: unknown) => {
+        if (!(error instanceof JetStreamApiError && error.code === STREAM_NAME_IN_USE)) throw error;
+      });
   }
 }
 

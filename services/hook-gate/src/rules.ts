@@ -44,7 +44,7 @@ export function byMode({ mode, modeFrom }: Authority, { tool, effect, shell }: S
   const because = `The call's effect is ${effectName(effect)}, and ${modeFrom} set the mode ${modeName(mode)}.`;
   if (mode === Mode.PROPOSE) return say("record", because);
   if (mode !== Mode.AUTO) return say("ask", because);
-  if (shell?.danger) return say("ask", `The command is dangerous: ${shell.danger}.`);
+  if (shell?.danger) return say("ask", `The command ${shell.danger}.`);
   const trusted = effect === Effect.WORKSPACE || (effect === Effect.IDEMPOTENT && tool.named);
   return say(trusted ? "allow" : "ask", because);
 }

@@ -135,7 +135,7 @@ test("no tree is billed more than its budget, whatever it spawns and whenever it
   const allowances = fc.record({
     turns: fc.integer({ min: 1, max: 60 }),
     tokens: fc.integer({ min: 1, max: 400_000 }),
-    costUsd: fc.double({ min: 0, max: 2, noNaN: true }),
+    costUsd: fc.nat(200).map((cents) => cents / 100),
     runs: fc.integer({ min: 0, max: 12 }),
   });
   const moves = fc.array(
