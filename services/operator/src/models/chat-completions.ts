@@ -1,0 +1,178 @@
+import { type Block, StopReason } from "@watchbill/protocol";
+import OpenAI from "openai";
+import type { ModelReply, ModelRequest, Models } from "./contract.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { brokenOff, refused } from "./failures.ts";
+import { callName, isBlank, NO_REPLY, parseArguments, resultText, schemaOf, turnsOf } from "./history.ts";
+import { callBlock, reasoningBlock, textBlock, usageOf } from "./reply.ts";
+import { clientOptions, exchange } from "./transport.ts";
+
+/** Servers have many words for a normal end, so any other reason is one. */
+const STOPS = new Map([
+  ["length", StopReason.CUT_OFF],
+  ["content_filter", StopReason.REFUSED],
+]);
+const SERVER_GAVE_UP = new Set(["error", "abort", "insufficient_system_resource"]);
+
+/** A server takes reasoning back only under the name it used, which a block keeps as its signature. */
+const REASONING_FIELDS = ["reasoning_content", "reasoning"] as const;
+type WithReasoning = { [Field in (typeof REASONING_FIELDS)[number]]?: string | null };
+
+class Client extends OpenAI {
+  constructor({ url, key }: Endpoint) {
+    const baseURL = url.href.replace(/\/+$/, "") + (/\/v\d/.test(url.pathname) ? "" : "/v1");
+    const unset = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
+    super({ ...clientOptions, ...unset, baseURL, apiKey: key ?? "none" });
+    // Set afterwards, to displace what the SDK takes from OPENAI_CUSTOM_HEADERS.
+    this._options.defaultHeaders = key ? undefined : { authorization: null };
+  }
+}
+
+function assistantParam(blocks: Block[], { provider }: Endpoint): OpenAI.ChatCompletionMessageParam {
+  const message: OpenAI.ChatCompletionAssistantMessageParam & WithReasoning = { role: "assistant" };
+  // DeepSeek refuses a past reply that lacks the field.
+  if (provider === "deepseek") message.reasoning_content = "";
+  let text = "";
+  for (const { kind } of blocks) {
+    if (kind.case === "text") text += kind.value;
+    if (kind.case === "reasoning") {
+      const field = kind.value.signature === "reasoning" ? "reasoning" : "reasoning_content";
+      message[field] = (message[field] ?? "") + kind.value.text;
+    }
+    if (kind.case === "toolUse") {
+      const { id, name, arguments: json } = kind.value;
+      const call = { name: callName(name), arguments: parseArguments(json) ? json : "{}" };
+      message.tool_calls ??= [];
+      message.tool_calls.push({ id, type: "function", function: call });
+    }
+  }
+  if (!isBlank(text)) message.content = text;
+  else message.content = message.tool_calls ? null : NO_REPLY;
+  return message;
+}
+
+function paramsOf(request: ModelRequest, endpoint: Endpoint): OpenAI.ChatCompletionCreateParamsStreaming {
+  const { model, system, tools, outputTokensMax } = request;
+  const messages: OpenAI.ChatCompletionMessageParam[] = isBlank(system)
+    ? []
+    : [{ role: "system", content: system }];
+  for (const turn of turnsOf(request.messages)) {
+    if (turn.role === "assistant") {
+      messages.push(assistantParam(turn.blocks, endpoint));
+      continue;
+    }
+    for (const result of turn.results)
+      messages.push({ role: "tool", tool_call_id: result.id, content: resultText(result) });
+    // One string, because some chat templates take neither parts nor two user messages in a row.
+    if (turn.texts.length > 0) messages.push({ role: "user", content: turn.texts.join("\n\n") });
+  }
+  // OpenAI's own API refuses the old name for the limit, and other servers ignore the new one.
+  const isOpenAi = endpoint.hosted && endpoint.provider === "openai-compatible";
+  return {
+    model: model.id,
+    max_tokens: isOpenAi ? undefined : outputTokensMax,
+    max_completion_tokens: isOpenAi ? outputTokensMax : undefined,
+    temperature: model.temperature,
+    stream: true,
+    stream_options: { include_usage: true },
+    tools: tools.length
+      ? tools.map((tool) => ({
+          type: "function",
+          function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) },
+        }))
+      : undefined,
+    messages,
+  };
+}
+
+type Delta = OpenAI.ChatCompletionChunk.Choice.Delta & WithReasoning;
+
+interface Chunk {
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null }[];
+  usage?: (OpenAI.CompletionUsage & { prompt_cache_hit_tokens?: number }) | null;
+  error?: unknown;
+}
+
+interface Draft {
+  text: string;
+  reasoning: string;
+  reasoningField?: string;
+  calls: { index: number; id: string; name: string; json: string }[];
+  declined: boolean;
+  finish?: string;
+  usage?: Chunk["usage"];
+}
+
+function absorb(draft: Draft, { choices, usage }: Chunk, request: ModelRequest): void {
+  const choice = choices?.[0];
+  if (usage) draft.usage = usage;
+  if (choice?.finish_reason) draft.finish = choice.finish_reason;
+  const delta = choice?.delta ?? choice?.message;
+  if (!delta) return;
+
+  const text = delta.content || delta.refusal;
+  if (text) {
+    draft.text += text;
+    request.onText(text);
+  }
+  if (delta.refusal) draft.declined = true;
+  const field = REASONING_FIELDS.find((name) => delta[name]);
+  if (field) {
+    draft.reasoning += delta[field];
+    draft.reasoningField = field;
+  }
+  for (const { index, id, function: part } of delta.tool_calls ?? []) {
+    let call = draft.calls.findLast((known) => known.index === index);
+    // Some servers give every call the same index, so a new id is a new call.
+    if (!call || (id && id !== call.id)) {
+      call = { index, id: id || `call_${draft.calls.length}`, name: "", json: "" };
+      draft.calls.push(call);
+    }
+    call.name ||= part?.name ?? "";
+    call.json += part?.arguments ?? "";
+  }
+}
+
+function replyOf(
+  { text, reasoning, reasoningField, calls, declined, usage }: Draft,
+  finish: string,
+): ModelReply {
+  const blocks = calls.map(({ id, name, json }) => callBlock(id, name, json));
+  if (text) blocks.unshift(textBlock(text));
+  if (reasoning) blocks.unshift(reasoningBlock({ text: reasoning, signature: reasoningField }));
+  const cache: { cached_tokens?: number; cache_write_tokens?: number } = usage?.prompt_tokens_details ?? {};
+  return {
+    blocks,
+    stop: declined ? StopReason.REFUSED : (STOPS.get(finish) ?? StopReason.COMPLETE),
+    usage: usageOf({
+      inputTokens: usage?.prompt_tokens ?? Number.NaN,
+      outputTokens: usage?.completion_tokens ?? Number.NaN,
+      cacheReadTokens: cache.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? 0,
+      cacheWriteTokens: cache.cache_write_tokens ?? 0,
+    }),
+  };
+}
+
+export function connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"] {
+  const client = new Client(endpoint);
+  return async (request) => {
+    const params = paramsOf(request, endpoint);
+    const draft: Draft = { text: "", reasoning: "", calls: [], declined: false };
+    await exchange({
+      endpoint,
+      silenceMsMax,
+      signal: request.signal,
+      start: (options) => client.chat.completions.create(params, options),
+      onData(data) {
+        if (data === "[DONE]") return true;
+        const chunk: Chunk = JSON.parse(data);
+        if (chunk.error) throw refused(endpoint, data);
+        absorb(draft, chunk, request);
+        return false;
+      },
+    });
+    if (!draft.finish || SERVER_GAVE_UP.has(draft.finish))
+      throw brokenOff(endpoint, draft.finish ?? "the stream ended early");
+    return replyOf(draft, draft.finish);
+  };
+}

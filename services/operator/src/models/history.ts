@@ -1,0 +1,63 @@
+// What either wire format needs of a conversation. Each repair gives the same bytes every time, so a
+// request still extends the one before it.
+import type { Block, ChatMessage, ToolDefinition, ToolResult } from "@watchbill/protocol";
+
+/** Stands in for an empty reply, which providers send and then refuse to take back. */
+export const NO_REPLY = "(no reply)";
+
+export type Turn =
+  { role: "assistant"; blocks: Block[] } | { role: "user"; results: ToolResult[]; texts: string[] };
+
+export function isBlank(text: string): boolean {
+  return !/\S/.test(text);
+}
+
+/** Joins user messages that follow each other, so that results can come ahead of any text. */
+export function turnsOf(messages: ChatMessage[]): Turn[] {
+  const turns: Turn[] = [];
+  for (const { role, blocks } of messages) {
+    if (role === "assistant") {
+      turns.push({ role, blocks });
+      continue;
+    }
+    let turn = turns.at(-1);
+    if (turn?.role !== "user") {
+      turn = { role: "user", results: [], texts: [] };
+      turns.push(turn);
+    }
+    for (const { kind } of blocks) {
+      if (kind.case === "toolResult") turn.results.push(kind.value);
+      if (kind.case === "text" && !isBlank(kind.value)) turn.texts.push(kind.value);
+    }
+  }
+  return turns;
+}
+
+export function resultText({ text }: ToolResult): string {
+  return isBlank(text) ? "(no output)" : text;
+}
+
+/** A model can make up a name that its provider refuses to take back. */
+export function callName(name: string): string {
+  return name.replace(/[^\w-]/g, "_").slice(0, 64) || "_";
+}
+
+/** Undefined for anything but a JSON object, which servers refuse in a past call. */
+export function parseArguments(json: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(json);
+    return typeof value === "object" && value !== null && !Array.isArray(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const schemas = new WeakMap<ToolDefinition, { type: "object" }>();
+
+export function schemaOf(tool: ToolDefinition): { type: "object" } {
+  const known = schemas.get(tool);
+  if (known) return known;
+  const schema = { ...parseArguments(tool.inputSchema), type: "object" as const };
+  schemas.set(tool, schema);
+  return schema;
+}
