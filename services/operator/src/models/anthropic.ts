@@ -29,7 +29,9 @@ class Client extends Anthropic {
     const baseURL = url.href.replace(/(\/v1)?\/*$/, "");
     super({ ...clientOptions, baseURL, apiKey: key ?? "none", webhookKey: null, openTelemetry: false });
     // Set afterwards, to displace what the SDK takes from ANTHROPIC_CUSTOM_HEADERS.
-    Reflect.get(this, "_options").defaultHeaders = key ? {} : { authorization: null };
+    Object.assign(Reflect.get(this, "_options") as object, {
+      defaultHeaders: key ? {} : { authorization: null },
+    });
   }
 }
 

@@ -23,7 +23,7 @@ const STATUS_BY_TYPE = new Map<unknown, number>([
 ]);
 
 interface Complaint {
-  message?: unknown;
+  message: string;
   type?: unknown;
   code?: unknown;
   details?: { error_code?: unknown };
@@ -33,7 +33,8 @@ function readComplaint(body: string): Complaint {
   try {
     const parsed = JSON.parse(body);
     const error = parsed.error ?? parsed;
-    return typeof error === "string" ? { message: error } : { message: JSON.stringify(error), ...error };
+    if (typeof error === "string") return { message: error };
+    return { ...error, message: typeof error.message === "string" ? error.message : JSON.stringify(error) };
   } catch {
     return { message: body };
   }
@@ -85,7 +86,7 @@ export function refused(
       (typeof code === "number" && code >= 400 ? code : 500));
   const what = response ? `answered ${response.statusCode}` : "failed in mid-reply";
   return new ModelError(
-    `${endpoint.url.origin} ${what} (${quote(String(message), endpoint)}). ${remedyFor(status, endpoint)}`,
+    `${endpoint.url.origin} ${what} (${quote(message, endpoint)}). ${remedyFor(status, endpoint)}`,
     {
       retryable: isTransient(status) && response?.headers["x-should-retry"] !== "false",
       billable: !response,
