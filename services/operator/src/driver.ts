@@ -104,8 +104,8 @@ export class Driver {
     const { run } = this.journal;
     const roster = await context.definitions.pinned(run.started.catalog);
     const agent = await context.definitions.agent(roster, agentOf(run.started));
-    const price = await context.models.price(required(agent.model, "model"));
-    const terms = { price, outputTokensMax: context.settings.models.maxOutputTokens };
+    const tariff = await context.models.tariff(required(agent.model, "model"));
+    const terms = { tariff, outputTokensMax: context.settings.models.maxOutputTokens };
     const record = (entry: EntryInit): void => this.#record(entry);
     return { context, run, roster, agent, terms, log: this.log, signal: this.#abort.signal, record };
   }

@@ -12,11 +12,11 @@ import {
   type Spend,
   type Usage,
 } from "@watchbill/protocol";
-import type { Price } from "../models/index.ts";
+import type { Price, Tariff } from "../models/index.ts";
 
 /** What a model call costs, and how long its reply may be. */
 export interface Terms {
-  price?: Price;
+  tariff: Tariff;
   outputTokensMax: number;
 }
 
@@ -74,8 +74,10 @@ function exceeded(what: string, limit: string): Failure {
 /** Sets aside the worst case of the next model call, with its reply clamped to what the run can afford. */
 export function reserve(
   run: RunState,
-  { price, outputTokensMax }: Terms,
+  { tariff, outputTokensMax }: Terms,
 ): Reservation | { refused: Failure } {
+  const input = inputTokensMax(run);
+  const price = tariff(input);
   if (!price && budgetOf(run).costRequired) {
     const remedy = "Give its price under models.prices in watchbill.yaml, or leave out maxCostUsd.";
     return {
@@ -85,7 +87,6 @@ export function reserve(
   const left = remaining(run);
   if (left.turns < 1) return { refused: exceeded("turns", "maxTurns") };
 
-  const input = inputTokensMax(run);
   const byTokens = left.tokens - input;
   if (byTokens < OUTPUT_TOKENS_MIN) return { refused: exceeded("tokens", "maxTokens") };
 

@@ -9,7 +9,7 @@ import { conclude } from "./conclude.ts";
 import { decide } from "./decide.ts";
 
 const price = { inputUsd: 2, outputUsd: 10, cacheReadUsd: 0.2, cacheWriteUsd: 2.5 };
-const terms = { price, outputTokensMax: 4000 };
+const terms = { tariff: () => price, outputTokensMax: 4000 };
 const agent = create(AgentDefinitionSchema, { space: "ops", id: "child", maxIterations: 6 });
 const roomy = { turns: 100, tokens: 1e6, costUsd: 10, runs: 10 };
 
@@ -94,9 +94,11 @@ test.each([
 
 test("a model of unknown price runs under the default dollar limit, but not under one that was asked for", () => {
   const run = begin();
-  expect(decide(run, { outputTokensMax: 100 }, 0).map(spell)).toEqual(["askModel"]);
+  expect(decide(run, { ...terms, tariff: () => undefined }, 0).map(spell)).toEqual(["askModel"]);
   run.started.budget.costRequired = true;
-  expect(decide(run, { outputTokensMax: 100 }, 0).map(spell)).toEqual(["finish BUDGET_EXCEEDED"]);
+  expect(decide(run, { ...terms, tariff: () => undefined }, 0).map(spell)).toEqual([
+    "finish BUDGET_EXCEEDED",
+  ]);
 });
 
 /** Runs a tree against a model that spends all it may, and counts what a provider would bill. */

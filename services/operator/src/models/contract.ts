@@ -45,9 +45,11 @@ export interface Price {
   cacheWriteUsd: number;
 }
 
+/** A model's price for a prompt of some length. Nothing means unknown, never free. */
+export type Tariff = (inputTokens: number) => Price | undefined;
+
 export interface Models {
   /** One attempt. Rejects with a `ModelError`, or with the signal's reason once that is aborted. */
   ask(request: ModelRequest): Promise<ModelReply>;
-  /** Undefined means unknown, never free. Some models charge more for a long prompt, hence `inputTokens`. */
-  price(model: ModelChoice, inputTokens?: number): Promise<Price | undefined>;
+  tariff(model: ModelChoice): Promise<Tariff>;
 }

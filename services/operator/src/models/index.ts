@@ -36,6 +36,6 @@ export function createModels(options: ModelOptions): Models {
   const tariffOf = perModel((model) => findTariff(model, options), 60_000);
   return {
     ask: async (request) => (await askerOf(request.model))(request),
-    price: async (model, inputTokens = 0) => (await tariffOf(model))(inputTokens),
+    tariff: tariffOf,
   };
 }

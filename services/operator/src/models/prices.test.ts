@@ -3,13 +3,13 @@ import { ModelChoiceSchema } from "@watchbill/protocol";
 import { afterEach, expect, test, vi } from "vitest";
 import { createModels } from "./index.ts";
 
-function price({ provider = "anthropic", id, baseUrl, inputTokens }) {
+async function price({ provider = "anthropic", id, baseUrl, inputTokens = 0 }) {
   const models = createModels({
     env: {},
     endpoints: [{ provider: "openai-compatible", baseUrl: "https://gateway.test" }],
     prices: { "claude-opus-5-6": { inputUsd: 1, outputUsd: 2, cacheReadUsd: 3, cacheWriteUsd: 4 } },
   });
-  return models.price(create(ModelChoiceSchema, { provider, id, baseUrl }), inputTokens);
+  return (await models.tariff(create(ModelChoiceSchema, { provider, id, baseUrl })))(inputTokens);
 }
 
 afterEach(() => vi.useRealTimers());

@@ -1,10 +1,7 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import type { ModelChoice } from "@watchbill/protocol";
-import { ModelError, type Price } from "./contract.ts";
+import { ModelError, type Price, type Tariff } from "./contract.ts";
 import { type Deployment, isLoopback, locate } from "./endpoint.ts";
-
-/** A model's price for a prompt of some length. */
-export type Tariff = (inputTokens: number) => Price | undefined;
 
 const FREE: Price = { inputUsd: 0, outputUsd: 0, cacheReadUsd: 0, cacheWriteUsd: 0 };
 

@@ -36,16 +36,14 @@ export async function askModel(scene: Scene, { reserved, outputTokensMax }: Rese
   }
 }
 
-function replied(
-  { run, agent, terms: { price }, log }: Scene,
-  { blocks, stop, usage }: ModelReply,
-): EntryInit {
+function replied({ run, agent, terms, log }: Scene, { blocks, stop, usage }: ModelReply): EntryInit {
   const effects = usesOf({ blocks, stop }).map(({ name }) => {
     const tool = agent.tools.find((offered) => offered.name === name);
     return tool?.effect === Effect.READ && !tool.shellArgument ? Effect.READ : Effect.UNSPECIFIED;
   });
   const turn = run.turns + 1;
   log.debug({ turn, calls: effects.length }, "model replied");
+  const price = usage && terms.tariff(usage.inputTokens);
   const priced = usage && { ...usage, costUsd: price && costOf(usage, price) };
   return { case: "replied", value: { turn, blocks, stop, effects, usage: priced } };
 }
