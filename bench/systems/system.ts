@@ -12,7 +12,7 @@ export interface Sitting {
 }
 
 /** What one trial gives its system. */
-export interface Site extends Sitting {
+interface Site extends Sitting {
   name: string;
   folder: string;
   workspace: string;
