@@ -24,11 +24,16 @@ const ENVIRONMENT = {
 /**
  * The sandbox's first process. The kernel kills the others when it ends, and only then does bubblewrap exit.
  * - It reports the start on descriptor 4. That fails if the runner died before bubblewrap could tie itself to it.
+ * - It closes every other descriptor: bubblewrap passes on any that the runner itself inherited.
  * - Output goes through cat because Node's pipes are sockets, on which `> /dev/stderr` fails.
  * - Leftover processes would keep cat waiting. They are frozen first, so that none can fork while being killed.
  */
 const INIT = `
 echo started >&4 || exit
+for fd in /proc/1/fd/*; do
+  fd=\${fd##*/}
+  ((fd > 2)) && exec {fd}>&-
+done
 exec 4> >(trap '' HUP INT TERM; exec cat 4>&-)
 bash -c -- "$1" bash >&4 2>&4 4>&-
 status=$?
