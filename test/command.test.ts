@@ -139,6 +139,37 @@ test("SIGKILL leaves neither server nor command behind, and a command that had j
   expect(processesWith(cwd)).toEqual([]);
 });
 
+test("a run that ends lets the command of one that joined it finish", async () => {
+  const brief = held({ text: "Brief." });
+  const slow = calls(
+    call("bash", {
+      command: "echo start >> ledger; until [ -e over ]; do sleep 0.05; done; echo end >> ledger",
+    }),
+  );
+  const { cwd, cli, run } = await project((conversation) =>
+    conversation.prompt === "Why?" ? brief() : plays({ solo: [slow] })(conversation),
+  );
+  const owner = start([...run, "--mode", "auto"], { cwd });
+  await brief.reached;
+  const joined = cli(...run.with(2, "Migrate."), "--mode", "auto", "--json");
+  await until(() => linesOf(cwd, "work/ledger").length > 0);
+  brief.release();
+  await until(() => owner.stderr.includes("Waiting for commands"));
+  writeFiles(cwd, { "work/over": "" });
+
+  expect((await joined).json.actions).toMatchObject([{ state: "attempted" }]);
+  expect([await owner.exited, linesOf(cwd, "work/ledger")]).toEqual([0, ["start", "end"]]);
+});
+
+test("the same command with the same id is the same run, whether or not it joins an instance", async () => {
+  const { cli, run, up, model } = await project();
+  const first = await cli(...run, "--id", "again", "--json");
+  await up();
+
+  expect(await cli(...run, "--id", "again", "--json")).toMatchObject({ code: 0, json: first.json });
+  expect(model.requests).toHaveLength(1);
+});
+
 test("commands that start together on one folder share one server", async () => {
   const reply = held({ text: "Together." });
   const { cwd, cli, run, model } = await project(reply);

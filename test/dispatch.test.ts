@@ -1,5 +1,8 @@
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { SERVICES } from "@watchbill/protocol";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { until } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
 import { space, writeFiles } from "./support/folders.ts";
@@ -118,16 +121,48 @@ test("a bare name that two spaces have is refused with both, and a full name wor
 test("a finished tree is removed whole once it is old, and a waiting one is not", async () => {
   const system = await deploy({
     settings: { storage: { retentionDays: 1 / 86_400 } },
+    ownWorkspace: true,
     agents: { lead: { canInvokeAgents: ["child"] }, child: {}, solo: {} },
-    parts: { lead: [calls(invoke("child"))], solo: [calls(call("write", { path: "a", content: "b" }))] },
+    parts: {
+      lead: [calls(invoke("child"))],
+      child: [calls(call("listdir", { path: "." }))],
+      solo: [calls(call("write", { path: "a", content: "b" }))],
+    },
   });
   await system.publish(dispatch("solo", "waits"));
   await system.waiting("waits");
   const { body } = await system.http("POST", "/v1/runs?wait=true", dispatch("lead", "old"));
 
+  const folders = () => readdirSync(system.data.file("workspaces"));
+  expect(folders()).toEqual([expect.stringMatching(/^old\./)]);
+  await until(() => folders().length === 0);
   await until(async () => (await system.get("old")).error?.code === "NOT_FOUND");
   expect((await system.get(body.children[0].id)).error.code).toBe("NOT_FOUND");
   expect((await system.http("GET", "/v1/runs")).body.runs).toMatchObject([
     { id: "waits", status: "waiting" },
   ]);
+});
+
+test("a result is published again if the connection breaks under it", async () => {
+  const system = await deploy({ services: ["registry"] });
+  const url = new URL(system.nats.url("operator"));
+  const serverPort = Number(url.port);
+  let broken = 0;
+  const proxy = createServer((operator) => {
+    const server = connect(serverPort, "127.0.0.1");
+    server.pipe(operator);
+    for (const socket of [operator, server])
+      socket.on("error", () => {}).on("close", () => operator.destroy() && server.destroy());
+    operator.on("data", (bytes) =>
+      bytes.includes("PUB watchbill.result.") && broken++ === 0 ? server.destroy() : server.write(bytes),
+    );
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void proxy.close());
+  url.port = proxy.address().port;
+  await system.serve("operator", url.href);
+  await system.publish(dispatch("solo", "cut"));
+
+  expect(await until(() => system.heard.result[0])).toMatchObject({ id: "cut", status: "completed" });
+  expect(broken).toBeGreaterThan(1);
 });

@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
-import { linesOf } from "./support/folders.ts";
+import { linesOf, writeFiles } from "./support/folders.ts";
 import { call, calls, held, invoke } from "./support/model.ts";
 
 const result = async (system, agent, more) =>
@@ -51,6 +53,7 @@ test("a malformed call is an error for the model, asks nobody, and the run goes 
     call("write", { path: 7 }),
     call("bash", { command: "echo 'open" }),
     call("write", '{"path":1e999}'),
+    call("write", { path: Array(110_000).fill(1) }),
   ];
   const system = await deploy({
     parts: { solo: [calls(...bad, call("write", { path: "a", content: "x".repeat(300_000) }))] },
@@ -60,7 +63,7 @@ test("a malformed call is an error for the model, asks nobody, and the run goes 
 
   expect({ status, actions }).toEqual({ status: "completed", actions: [] });
   expect(text).toMatch(
-    /not valid JSON.*\| Wrong arguments for write: path.*\| .+ \| .*out of range.* \| .*larger than/s,
+    /not valid JSON.*\| Wrong arguments for write: path.*\| .+ \| .*out of range.*10000 values.* \| .*larger than/s,
   );
 });
 
@@ -169,3 +172,23 @@ test("an operator that is told to stop hands its runs over without waiting for a
 
   expect((await system.finished("moved")).text).toBe("Handed over.");
 });
+
+test.each(["SIGTERM", "SIGKILL"])(
+  "%s during a command, and then a broken stream, leave a modest budget enough to finish",
+  async (signal) => {
+    const wait = call("bash", { command: "touch begun; until [ -e over ]; do sleep 0.05; done" });
+    const replies = [calls(wait), { fail: "disconnect", text: "Half" }, { text: "Made it." }];
+    const system = await deploy({
+      settings: { mode: "auto" },
+      agents: { solo: { tools: ["bash"] } },
+      script: () => replies.shift(),
+    });
+    await system.publish(dispatch("solo", "modest", { budget: { maxTokens: 15_000 } }));
+    await until(() => existsSync(join(system.workspace, "begun")));
+    await system.kill("operator", signal);
+    await system.serve("operator");
+    writeFiles(system.workspace, { over: "" });
+
+    expect(await system.finished("modest")).toMatchObject({ status: "completed", text: "Made it." });
+  },
+);

@@ -142,7 +142,9 @@ test("4. a grandchild wants a failover: the root waits, naming the agent, tool a
 
 test("5. a bot approves the moment that a request is announced, through other replicas", async () => {
   const system = await deploy({ tools, parts: { solo: [calls(call("restart"))] } });
-  const [gateway] = await Promise.all(["gateway", "operator", "hook-gate", "tool-runner"].map(system.serve));
+  const [gateway] = await Promise.all(
+    ["gateway", "operator", "hook-gate", "tool-runner"].map((name) => system.serve(name)),
+  );
   const decisions = [];
   system.caller.subscribe("watchbill.events.>", {
     callback(_, message) {

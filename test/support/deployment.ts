@@ -42,19 +42,18 @@ export async function deploy({
     processes.filter((one) => one.name === name && one.child.exitCode === null && !one.child.signalCode);
   onTestFailed(() => console.error(processes.map(({ stderr }) => stderr.slice(-3000)).join("")));
 
-  async function serve(name) {
+  async function serve(name, natsUrl = nats.url(name)) {
     const setup = [
       "--spaces",
       spaces,
-      "--workspace",
-      workspace,
+      ...(options.ownWorkspace ? [] : ["--workspace", workspace]),
       "--model",
       modelName,
       "--base-url",
       model.url,
     ];
     const args = ["serve", name, "--data", data.path, "--port", "0", ...setup];
-    const running = Object.assign(start(args, { cwd: home, env: { NATS_URL: nats.url(name), ...env } }), {
+    const running = Object.assign(start(args, { cwd: home, env: { NATS_URL: natsUrl, ...env } }), {
       name,
     });
     processes.push(running);
@@ -109,7 +108,7 @@ export async function deploy({
     return { status: response.status, text, body: text.startsWith("{") ? JSON.parse(text) : undefined };
   }
 
-  await Promise.all(services.map(serve));
+  await Promise.all(services.map((name) => serve(name)));
   const caller = await login("caller");
   const heard = { result: [], events: [], rejected: [] };
   caller.subscribe("watchbill.>", {
@@ -125,11 +124,11 @@ export async function deploy({
     });
 
   return {
-    ...{ home, spaces, workspace, data, model, caller, heard, serve, kill, live, login, as, http, get },
+    ...{ nats, home, spaces, workspace, data, model, caller, heard, serve, kill, live, login, as, http, get },
     logs: (name) => processes.filter((one) => one.name === name).flatMap(({ stderr }) => logsOf(stderr)),
     async restart(...names) {
       await Promise.all(names.map((name) => kill(name)));
-      await Promise.all(names.filter((name) => name !== "nats-server").map(serve));
+      await Promise.all(names.filter((name) => name !== "nats-server").map((name) => serve(name)));
     },
     /** Publishes on the stored subject, and gives the server's acknowledgement. */
     async publish(body, options) {

@@ -13,6 +13,8 @@ export interface Composition {
   settings: Settings;
   env: Env;
   http: { host: string; port: number };
+  /** How long a stop waits for effects in flight. Absent: until they end. */
+  stopGraceMs?: number;
   onProblem?(problem: Problem): void;
 }
 
@@ -70,6 +72,7 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
           workspaces: data.file("workspaces"),
           hidden: [data.path, keysFolder, ...(settings.file ? [settings.file] : [])],
           program: programFinder(env),
+          stopGraceMs: composition.stopGraceMs,
         });
       case "gateway":
         return (await import("@watchbill/gateway")).startGateway(context, {

@@ -17,6 +17,7 @@ import {
   type Started,
   StartedSchema,
   strictest,
+  workspaceId,
 } from "@watchbill/protocol";
 import { stringify } from "safe-stable-stringify";
 import { narrow } from "./spend.ts";
@@ -96,6 +97,7 @@ export async function admit(
     mode: strictest(settings.mode, dispatch.mode),
     budget: narrow(narrow(deploymentBudget(settings, atMs), agent.budget, atMs), dispatch.budget, atMs),
     maxIterations: agent.maxIterations,
+    workspaceId: workspaceId(dispatch.id, atMs),
     requester,
     atMs,
     ...spanUnder(dispatch.traceparent),

@@ -20,14 +20,16 @@ import {
 } from "@watchbill/protocol";
 import { describeAction } from "./describe.ts";
 import { addSpend, addUsage } from "./spend.ts";
-import { openCall, type RunState } from "./state.ts";
+import { awaitsPerson, openCall, type RunState } from "./state.ts";
 
 /**
  * Applies one entry. There is no clock, randomness or I/O here, so every replica reaches the same state.
  * It changes the state in place, which keeps a long run linear.
  */
 export function fold(run: RunState, { kind }: Entry): void {
+  const { handedOver } = run;
   run.parked = kind.case === "parked";
+  run.handedOver = kind.case === "handedOver";
   switch (kind.case) {
     case "briefed":
       run.briefed = kind.value;
@@ -61,7 +63,7 @@ export function fold(run: RunState, { kind }: Entry): void {
       break;
     case "resumed":
       if (run.reserved) release(run, { charge: true });
-      else run.lostCalls++;
+      else if (!handedOver && couldHavePrompted(run)) run.lostCalls++;
       break;
     case "charged":
       run.spent = addSpend(run.spent, kind.value);
@@ -95,6 +97,13 @@ export function childOutcome({ status, text, error }: Run): Outcome {
   const failed = error && `The agent ended ${status} (${error.code}): ${error.message}`;
   const told = failed ? [failed, text].filter(Boolean).join("\nIts findings so far:\n") : text;
   return create(OutcomeSchema, { text: excerpt(told), isError: Boolean(failed) });
+}
+
+/** Only the results of reads may be unstored when a model call begins. */
+function couldHavePrompted({ calls }: RunState): boolean {
+  return calls.every(
+    (call) => call.outcome || (call.effect <= Effect.READ && !call.delegated && !awaitsPerson(call)),
+  );
 }
 
 function release(run: RunState, { charge }: { charge: boolean }): void {

@@ -67,6 +67,7 @@ export interface RunState {
 
   halt?: Failure;
   parked: boolean;
+  handedOver: boolean;
   finished?: Finished;
 }
 
@@ -89,6 +90,7 @@ export function freshState(started: Started): RunState {
     retryAtMs: 0,
     halt: started.refusal,
     parked: false,
+    handedOver: false,
   };
 }
 

@@ -1,6 +1,7 @@
 import { type JetStreamClient, type JetStreamManager, jetstream, jetstreamManager } from "@nats-io/jetstream";
 import { type ConnectionOptions, connect, type NatsConnection } from "@nats-io/transport-node";
 import { Fault, inboxPrefix, messageOf, type ServiceName } from "@watchbill/protocol";
+import { OUTAGE_MS, persist } from "./persist.ts";
 
 export interface Bus {
   nats: NatsConnection;
@@ -28,6 +29,18 @@ export function connectionOptions(natsUrl: string): ConnectionOptions & { server
     ...(secret ? { user: name, pass: secret } : name ? { token: name } : {}),
     ...(urls[0]?.protocol === "tls:" ? { tls: {} } : {}),
   };
+}
+
+/** Resolves once the server has the message. A plain publish is lost if the connection breaks under it. */
+export async function publishSurely({ nats }: Bus, subject: string, data: string): Promise<void> {
+  const connection = (): string => `${nats.info?.server_id} ${nats.info?.client_id}`;
+  const attempt = async (): Promise<void> => {
+    const before = connection();
+    nats.publish(subject, data);
+    await nats.flush();
+    if (connection() !== before) throw new Fault("UNAVAILABLE", "The connection to NATS broke.");
+  };
+  await persist(attempt, { passing: () => !nats.isClosed(), forMs: OUTAGE_MS });
 }
 
 export async function connectBus(natsUrl: string, service: ServiceName): Promise<Bus> {

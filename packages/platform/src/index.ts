@@ -1,12 +1,13 @@
-export { type Bus, connectBus, connectionOptions } from "./bus.ts";
+export { type Bus, connectBus, connectionOptions, publishSurely } from "./bus.ts";
 export type { Definitions, Roster } from "./definitions.ts";
 export { digestOf } from "./digest.ts";
+export { every } from "./every.ts";
 export type { Log } from "./log.ts";
 export { persist } from "./persist.ts";
 export { type Disposal, type Worker, work } from "./queue.ts";
 export { readOrCreate } from "./secret-file.ts";
 export { type Running, type ServiceContext, type Site, startService } from "./service.ts";
-export { type Env, loadSettings, type Settings } from "./settings.ts";
+export { type Env, loadSettings, retention, type Settings } from "./settings.ts";
 export { Store, type Stored } from "./store.ts";
 export { STREAM_NAMES, storageUse } from "./topology.ts";
 export { formatTraceparent, parseTraceparent, randomHex, traceIdOf } from "./traceparent.ts";

@@ -7,6 +7,8 @@ export interface Patience {
   signal?: AbortSignal;
 }
 
+/** Long enough for a NATS server to restart, or a new leader to be elected. */
+export const OUTAGE_MS = 12_000;
 const PAUSE_MS_MAX = 500;
 
 /** Repeats an attempt that is safe to repeat, while it fails in a way that may pass. */

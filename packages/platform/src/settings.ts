@@ -61,6 +61,7 @@ const settingsFile = section(
     operator: section(
       z.strictObject({ slots: z.int().positive().default(256), leaseSeconds: positive.min(1).default(6) }),
     ),
+    runner: section(z.strictObject({ processes: z.int().positive().default(64) })),
     storage: section(
       z.strictObject({
         maxBytes: z
@@ -82,6 +83,11 @@ const settingsFile = section(
 );
 
 export type Settings = Omit<z.output<typeof settingsFile>, "mode"> & { mode: Mode; file?: string };
+
+export function retention({ storage }: Settings): { keepMs: number; sweepMs: number } {
+  const keepMs = storage.retentionDays * 24 * 3600 * 1000;
+  return { keepMs, sweepMs: Math.min(keepMs, 10 * 60 * 1000) };
+}
 
 function readYaml(file: string): unknown {
   try {

@@ -1,16 +1,13 @@
 import { JetStreamApiCodes, JetStreamApiError, type MsgRequest, type StoredMsg } from "@nats-io/jetstream";
-import { type MsgHdrs, PermissionViolationError } from "@nats-io/transport-node";
+import { InvalidArgumentError, type MsgHdrs, PermissionViolationError } from "@nats-io/transport-node";
 import { type Address, Fault, messageOf } from "@watchbill/protocol";
 import type { Bus } from "./bus.ts";
-import { persist } from "./persist.ts";
+import { OUTAGE_MS, persist } from "./persist.ts";
 
 export interface Packet {
   data: Uint8Array;
   headers?: MsgHdrs;
 }
-
-/** Long enough for a server to restart or a new leader to be elected. */
-const PATIENCE_MS = 12_000;
 
 const SEQUENCE_CONFLICTS: number[] = [
   JetStreamApiCodes.StreamWrongLastSequence,
@@ -82,11 +79,12 @@ export class Streams {
     const passing = (error: unknown): boolean => {
       if (error instanceof JetStreamApiError) return error.status >= 500 && !hasCode(error, FULL);
       const forbidden = error instanceof Error && error.cause instanceof PermissionViolationError;
-      return !(forbidden || error instanceof Fault || this.#bus.nats.isClosed());
+      return !(forbidden || error instanceof InvalidArgumentError || this.#bus.nats.isClosed());
     };
     try {
-      return await persist(attempt, { passing, forMs: PATIENCE_MS });
+      return await persist(attempt, { passing, forMs: OUTAGE_MS });
     } catch (cause) {
+      if (cause instanceof InvalidArgumentError) throw Fault.of(cause);
       if (hasCode(cause, FULL)) {
         throw new Fault("STORAGE_FULL", `Storage is full (${messageOf(cause)}). Give NATS more.`, { cause });
       }

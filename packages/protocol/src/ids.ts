@@ -28,6 +28,15 @@ export function isWithin(id: string, runId: string): boolean {
   return id === runId || id.startsWith(`${runId}~`);
 }
 
+/** The start time is part of it, so a run whose id is used again does not inherit files. */
+export function workspaceId(rootId: string, startedMs: number): string {
+  return `${rootId}.${startedMs}`;
+}
+
+export function workspaceOwner(id: string): string | undefined {
+  return /^([A-Za-z0-9_-]{1,128})\.\d{1,16}$/.exec(id)?.[1];
+}
+
 export function qualifiedName(agent: { space: string; id: string }): string {
   return `${agent.space}/${agent.id}`;
 }

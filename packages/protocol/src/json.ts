@@ -6,7 +6,7 @@ import {
   toJson,
 } from "@bufbuild/protobuf";
 import { messageOf } from "./fault.ts";
-import { ARGUMENTS_BYTES_MAX, JSON_DEPTH_MAX } from "./limits.ts";
+import { ARGUMENTS_BYTES_MAX, ARGUMENTS_VALUES_MAX, JSON_DEPTH_MAX } from "./limits.ts";
 
 /** The JSON that callers get. Empty lists and zeros are spelled out, so nobody has to guess a default. */
 export function publicJson<Desc extends DescMessage>(schema: Desc, message: MessageShape<Desc>): JsonValue {
@@ -22,6 +22,11 @@ export function isStorable(value: unknown, levels: number = JSON_DEPTH_MAX): boo
   return levels > 0 && Object.values(value).every((inner) => isStorable(inner, levels - 1));
 }
 
+function countValues(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 1;
+  return Object.values(value).reduce((sum: number, inner) => sum + countValues(inner), 1);
+}
+
 /** A call's arguments, or what is wrong with them. */
 export function parseArguments(text: string): { values: JsonObject; problem?: string } {
   const refuse = (problem: string): { values: JsonObject; problem: string } => ({ values: {}, problem });
@@ -35,7 +40,9 @@ export function parseArguments(text: string): { values: JsonObject; problem?: st
     if (typeof values !== "object" || values === null || Array.isArray(values)) {
       return refuse("The arguments must be one JSON object.");
     }
-    return isStorable(values) ? { values } : refuse(`An argument ${NOT_STORABLE}.`);
+    if (!isStorable(values)) return refuse(`An argument ${NOT_STORABLE}.`);
+    if (countValues(values) <= ARGUMENTS_VALUES_MAX) return { values };
+    return refuse(`The arguments hold more than ${ARGUMENTS_VALUES_MAX} values. Put such data in a file.`);
   } catch (error) {
     return refuse(`The arguments are not valid JSON (${messageOf(error)}). Send the call again.`);
   }

@@ -5,4 +5,6 @@ export const JSON_DEPTH_MAX = 24;
 export const RESULT_BYTES_MAX = 16 * 1024;
 /** A call travels in one NATS message, and so does the approval that shows it. */
 export const ARGUMENTS_BYTES_MAX = 256 * 1024;
+/** A short value takes several times its size in that approval. */
+export const ARGUMENTS_VALUES_MAX = 10_000;
 export const STEER_BYTES_MAX = 64 * 1024;

@@ -38,6 +38,7 @@ export async function execute(
     expiresAtMs: Date.now() + PERMIT_MS,
     effect,
     workspace,
+    workspaceId: call.workspaceId,
     purpose,
   });
   const request = create(ExecuteRequestSchema, { permit: keys.sign(PermitSchema, permit), traceparent });

@@ -1,11 +1,12 @@
 import { create } from "@bufbuild/protobuf";
 import { addToList, agentOf, publishEvent, type RunState, resultMessage, sendWork } from "@watchbill/journal";
+import { publishSurely } from "@watchbill/platform";
 import { EventSchema, parentOf, publicSubjects, type Run, required, splitName } from "@watchbill/protocol";
 import type { OperatorContext } from "./context.ts";
 import { recordRunSpan } from "./spans.ts";
 
-export function publishResult({ bus }: OperatorContext, result: Run): void {
-  bus.nats.publish(publicSubjects.result(result.id), resultMessage(bus, result));
+export function publishResult({ bus }: OperatorContext, result: Run): Promise<void> {
+  return publishSurely(bus, publicSubjects.result(result.id), resultMessage(bus, result));
 }
 
 /** Tells whoever waits for a finished run. It is done before the lease is given up, and is safe to repeat. */
@@ -24,7 +25,7 @@ export async function announce(context: OperatorContext, run: RunState): Promise
       input,
     });
   } else {
-    publishResult(context, result);
+    await publishResult(context, result);
     // Last, so that the row proves that the result was published.
     await addToList(context.store, "finished", id);
   }

@@ -146,7 +146,7 @@ export class Custody {
       await announce(this.#context, run);
     } else if (start?.requestDigest && start.atMs >= Date.parse(result.finishedAt ?? "")) {
       // A caller that sends its dispatch again after the end has missed the result.
-      publishResult(this.#context, result);
+      await publishResult(this.#context, result);
     }
     return "done";
   }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { agentOf, type EntryInit, type Journal } from "@watchbill/journal";
 import { type Log, traceIdOf } from "@watchbill/platform";
-import { type Input, Intent, required } from "@watchbill/protocol";
+import { Effect, type Input, Intent, required } from "@watchbill/protocol";
 import type { OperatorContext, Scene } from "./context.ts";
 import { budgetOf } from "./core/budget.ts";
 import { conclude } from "./core/conclude.ts";
@@ -133,8 +133,7 @@ export class Driver {
       this.#overdue = true;
       this.#wake();
     }, RIDE_MS);
-    // So that a crash can never hide more than one model call.
-    if (entry.case === "replied" || entry.case === "modelFailed") this.#overdue = true;
+    if (!mayRide(entry)) this.#overdue = true;
     if (entry.case === "received") this.#wake();
   }
 
@@ -155,9 +154,15 @@ export class Driver {
 
   async #handOver(): Promise<Ending> {
     this.#closed = true;
-    const lost = this.#owned && !this.journal.isStored ? await this.#commit() : undefined;
-    return lost ?? "stopped";
+    if (!this.#owned) return "stopped";
+    this.journal.record({ case: "handedOver", value: {} });
+    return (await this.#commit()) ?? "stopped";
   }
+}
+
+/** What a model call may start ahead of. A takeover counts on this to know if a call may be hidden. */
+function mayRide(entry: EntryInit): boolean {
+  return entry.case === "prompted" || (entry.case === "settled" && entry.value.effect === Effect.READ);
 }
 
 function keyOf(step: Step): string {

@@ -10,7 +10,7 @@ import {
   spanUnder,
   watchStorage,
 } from "@watchbill/journal";
-import { type Disposal, digestOf } from "@watchbill/platform";
+import { type Disposal, digestOf, publishSurely } from "@watchbill/platform";
 import {
   type Dispatch,
   type Fault,
@@ -102,7 +102,8 @@ async function readDispatch(
 /** On a subject of its own, because the result subject may belong to another request. */
 async function reject(context: OperatorContext, { data }: JsMsg, id: string, fault: Fault): Promise<void> {
   const rejection = await keepRejection(context, { id, body: data, fault });
-  context.bus.nats.publish(
+  await publishSurely(
+    context.bus,
     publicSubjects.rejected(id),
     JSON.stringify(publicJson(RejectionSchema, rejection)),
   );

@@ -1,25 +1,29 @@
-import { mkdirSync, realpathSync } from "node:fs";
 import { create } from "@bufbuild/protobuf";
 import type { Running, ServiceContext } from "@watchbill/platform";
 import { ExecuteResponseSchema, RunnerService } from "@watchbill/protocol";
 import { Runner } from "./runner.ts";
 import { createToolbox } from "./toolbox.ts";
+import { keepWorkspaces } from "./workspaces.ts";
 
 export { builtinTools } from "./toolbox.ts";
 
-/** Inside the 30 seconds that Kubernetes gives a pod by default. */
-const STOP_GRACE_MS = 25_000;
-
-export type RunnerOptions = Parameters<typeof createToolbox>[0] & {
+export interface RunnerOptions extends Omit<Parameters<typeof createToolbox>[0], "processesMax"> {
   /** Where trees that were given no folder get an empty one. */
   workspaces: string;
-};
+  /** How long a stop waits for effects in flight. Absent: until they end. */
+  stopGraceMs?: number;
+}
 
 export async function startToolRunner(context: ServiceContext, options: RunnerOptions): Promise<Running> {
-  mkdirSync(options.workspaces, { recursive: true });
-  const runner = new Runner(context, createToolbox(options), realpathSync(options.workspaces));
+  const workspaces = keepWorkspaces(context, options.workspaces);
+  const toolbox = createToolbox({ ...options, processesMax: context.settings.runner.processes });
+  const runner = new Runner(context, toolbox, workspaces);
   context.server.serve(RunnerService.method.execute, async (request) =>
     create(ExecuteResponseSchema, { outcome: await runner.execute(request) }),
   );
-  return { stop: () => runner.stop(STOP_GRACE_MS) };
+  return {
+    async stop() {
+      await Promise.all([runner.stop(options.stopGraceMs), workspaces.stop()]);
+    },
+  };
 }

@@ -1,5 +1,3 @@
-import { mkdirSync } from "node:fs";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { persist, type ServiceContext, type Stored, traceIdOf } from "@watchbill/platform";
@@ -20,11 +18,11 @@ import {
   type Receipt,
   ReceiptSchema,
   RunnerService,
-  rootOf,
 } from "@watchbill/protocol";
 import { Calls } from "./calls.ts";
 import { performEffect, performRead, recover } from "./perform.ts";
 import type { Invocation, Toolbox } from "./toolbox.ts";
+import type { Workspaces } from "./workspaces.ts";
 
 /** A runner that does not answer may only be reconnecting. */
 const OWNER_GRACE_MS = 1500;
@@ -34,12 +32,12 @@ const STOPPED = create(OutcomeSchema, { isError: true, text: "Not run: the call 
 export class Runner {
   readonly #context: ServiceContext;
   readonly #toolbox: Toolbox;
-  readonly #workspaces: string;
+  readonly #workspaces: Workspaces;
   readonly #reads = new Calls();
   readonly #effects = new Calls();
   #leaving = false;
 
-  constructor(context: ServiceContext, toolbox: Toolbox, workspaces: string) {
+  constructor(context: ServiceContext, toolbox: Toolbox, workspaces: Workspaces) {
     this.#context = context;
     this.#toolbox = toolbox;
     this.#workspaces = workspaces;
@@ -70,10 +68,10 @@ export class Runner {
   }
 
   /** Reads are handed back at once, to be repeated elsewhere. Effects get time to finish. */
-  async stop(graceMs: number): Promise<void> {
+  async stop(graceMs?: number): Promise<void> {
     this.#leaving = true;
     this.#reads.stopAll();
-    const deadline = setTimeout(() => this.#effects.stopAll(), graceMs);
+    const deadline = graceMs && setTimeout(() => this.#effects.stopAll(), graceMs);
     await this.#context.server.drain();
     clearTimeout(deadline);
   }
@@ -159,9 +157,6 @@ export class Runner {
   }
 
   #invocation(permit: Permit, signal: AbortSignal): Invocation {
-    if (permit.workspace) return { permit, signal, workspace: permit.workspace };
-    const workspace = join(this.#workspaces, rootOf(permit.callId));
-    mkdirSync(workspace, { recursive: true });
-    return { permit, signal, workspace };
+    return { permit, signal, workspace: this.#workspaces.of(permit) };
   }
 }

@@ -23,8 +23,8 @@ test("declares each built-in with its class and required parameters", () => {
 
 test.each([
   ["constructor", "{}", "There is no tool"],
-  ["read", "{", "must be a JSON object"],
-  ["read", "null", "expected object"],
+  ["read", "{", "not valid JSON"],
+  ["read", "null", "one JSON object"],
   ["read", "", "path:"],
   ["read", '{"path":"a","offset":1}', "offset"],
   ["read", '{"path":"a\\u0000"}', "NUL"],

@@ -1,4 +1,12 @@
-import { Effect, excerpt, Fault, messageOf, type Permit, type ToolDefinition } from "@watchbill/protocol";
+import {
+  Effect,
+  excerpt,
+  Fault,
+  messageOf,
+  type Permit,
+  parseArguments,
+  type ToolDefinition,
+} from "@watchbill/protocol";
 import { bubblewrap } from "./sandbox/bubblewrap.ts";
 import { bash } from "./tools/bash.ts";
 import { commandTool } from "./tools/command.ts";
@@ -9,12 +17,14 @@ import { listdir } from "./tools/listdir.ts";
 import { read } from "./tools/read.ts";
 import type { Tool, ToolOutput } from "./tools/tool.ts";
 import { write } from "./tools/write.ts";
+import { turnstile } from "./turnstile.ts";
 import { realPath } from "./workspace/paths.ts";
 import { Workspace } from "./workspace/workspace.ts";
 
 export type { ToolOutput };
 
 const TOOLS = [read, write, edit, listdir, glob, grep, bash];
+const SPAWNING = new Set([grep, bash].map(({ definition }) => definition.name));
 const TIMEOUT_SECONDS = 120;
 /** A longer timer would fire at once. */
 const TIMER_MS_MAX = 2 ** 31 - 1;
@@ -40,6 +50,8 @@ export function createToolbox(options: {
   hidden: string[];
   /** The program's path. Asked only when a call needs it. */
   program: (name: "bwrap" | "rg") => Promise<string>;
+  /** How many reads that start a process may run at once, and as many other calls. */
+  processesMax?: number;
 }): Toolbox {
   const hidden = options.hidden.map(realPath);
   const sandbox = bubblewrap({ hidden, program: () => options.program("bwrap") });
@@ -56,7 +68,7 @@ export function createToolbox(options: {
         ripgrep,
         signal,
       };
-      const result = await choose(call.permit).run(parseArguments(call.permit.arguments), context);
+      const result = await choose(call.permit).run(valuesOf(call.permit), context);
       const output =
         typeof result === "string" ? { text: result, isError: false, interrupted: false } : result;
       return { ...output, text: excerpt(output.text) };
@@ -67,9 +79,19 @@ export function createToolbox(options: {
     }
   }
 
+  // Two of them, so that long effects cannot hold up reads.
+  const [reads, effects] = [
+    turnstile(options.processesMax ?? Infinity),
+    turnstile(options.processesMax ?? Infinity),
+  ];
   return {
-    run: (call) => perform(call, toolOf, call.permit.effect !== Effect.READ),
-    probe: (call) => perform(call, probeOf, false),
+    run(call) {
+      const { command, tool, effect } = call.permit;
+      const job = (): Promise<ToolOutput> => perform(call, toolOf, effect !== Effect.READ);
+      if (!command && !SPAWNING.has(tool)) return job();
+      return (effect === Effect.READ ? reads : effects)(call.signal, job);
+    },
+    probe: (call) => reads(call.signal, () => perform(call, probeOf, false)),
   };
 }
 
@@ -94,19 +116,20 @@ function probeOf({ tool, command }: Permit): Pick<Tool, "run"> {
   return commandTool(command.probe, command.parameters);
 }
 
-function parseArguments(text: string): unknown {
-  try {
-    return JSON.parse(text || "{}");
-  } catch (error) {
-    throw new Fault("INVALID_REQUEST", `The arguments must be a JSON object. ${messageOf(error)}`);
-  }
+function valuesOf({ arguments: text }: Permit): object {
+  const { values, problem } = parseArguments(text);
+  if (problem) throw new Fault("INVALID_REQUEST", problem);
+  return values;
 }
 
 /** One signal for both ways to stop a call, with a reason that is written for the model. */
 function limited({ permit, signal }: Invocation): { signal: AbortSignal; clear(): void } {
   const seconds = permit.command?.timeoutSeconds || TIMEOUT_SECONDS;
   const stop = new AbortController();
-  const cancel = (): void => stop.abort(new Fault("CANCELLED", "The call was cancelled."));
+  const cancel = (): void =>
+    stop.abort(
+      new Fault("CANCELLED", "The call was stopped: its run was cancelled, or its runner is shutting down."),
+    );
   const expire = (): void => stop.abort(new Fault("CANCELLED", `The call timed out after ${seconds} s.`));
   const timer = setTimeout(expire, Math.min(seconds * 1000, TIMER_MS_MAX));
   if (signal.aborted) cancel();

@@ -28,7 +28,8 @@ async function agree(connection: Connection, asked: Setup, own: () => Setup): Pr
   }
   const wanted = advert.purpose === "up" ? asked : { ...own(), mode: asked.mode ?? own().mode };
   checkFit(advert, wanted);
-  return wanted.mode;
+  // Always spelled out, so that the request is the same whether or not it joined an instance.
+  return wanted.mode ?? advert.setup.mode;
 }
 
 export async function run(

@@ -4,7 +4,7 @@ import { DataFolder } from "../data-folder.ts";
 import { startNamed } from "../services.ts";
 import { checkSetup, defaultSpaces } from "../setup.ts";
 import type { Invocation } from "./invocation.ts";
-import { askedToStop } from "./lifetime.ts";
+import { askedToStop, STOP_GRACE_MS } from "./lifetime.ts";
 
 export async function serve(
   name: ServiceName,
@@ -24,6 +24,7 @@ export async function serve(
     setup: { ...asked, spaces: asked.spaces ?? defaultSpaces(invocation.packageRoot) },
     settings: loadSettings(env, asked.mode && MODES[asked.mode]),
     http: { host, port },
+    stopGraceMs: STOP_GRACE_MS,
     env,
   });
 

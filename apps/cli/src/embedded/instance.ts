@@ -5,6 +5,7 @@ import { tryLock } from "fs-native-extensions";
 import type { DataFolder } from "../data-folder.ts";
 import { type Composition, type Service, startNamed } from "../services.ts";
 import type { Setup } from "../setup.ts";
+import { note } from "../terminal/output.ts";
 import { startNatsServer } from "./nats-server.ts";
 
 /** "up" is there to be joined. "run" serves one command. "look" only reads, and moves no run. */
@@ -24,8 +25,9 @@ export interface Instance extends Running {
   advert: Advert;
 }
 
-/** Each group needs the one before it, and they stop in the opposite order. */
-const ORDER: ServiceName[][] = [["hook-gate"], ["registry", "tool-runner"], ["operator", "gateway"]];
+/** They stop in the opposite order, so those who joined stay served while the last commands finish. */
+const ORDER: ServiceName[][] = [["hook-gate", "registry"], ["operator", "gateway"], ["tool-runner"]];
+const SLOW_STOP_MS = 2000;
 
 function writeJson(file: string, value: object): void {
   writeFileSync(`${file}.new`, JSON.stringify(value), { mode: 0o600 });
@@ -65,8 +67,12 @@ export async function tryStartInstance(
   const started: Running[][] = [];
   const unadvertise = (): void => rmSync(data.file("instance.json"), { force: true });
   async function stop(): Promise<void> {
-    unadvertise();
-    for (const group of started.toReversed()) await Promise.all(group.map((part) => part.stop()));
+    const slow = setTimeout(note, SLOW_STOP_MS, "Waiting for commands that are still running…");
+    for (const group of started.toReversed()) {
+      await Promise.all(group.map((part) => part.stop()));
+      unadvertise();
+    }
+    clearTimeout(slow);
     closeSync(lockFd);
   }
 

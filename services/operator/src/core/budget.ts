@@ -27,6 +27,8 @@ export interface Reservation {
 
 /** A reply with less room than this could say nothing useful. */
 const OUTPUT_TOKENS_MIN = 64;
+/** A call that is lost costs its whole reservation, so one reply may not stake all that is left. */
+const REPLY_SHARE = 1 / 3;
 /** What providers add around a request's tools, and around each block. */
 const REQUEST_TOKENS = 512;
 const BLOCK_TOKENS = 32;
@@ -97,9 +99,8 @@ export function reserve(
   const spareUsd = left.costUsd - inputUsd;
   if (spareUsd < perTokenUsd * OUTPUT_TOKENS_MIN) return { refused: exceeded("dollars", "maxCostUsd") };
 
-  const output = Math.floor(
-    Math.min(outputTokensMax, byTokens, perTokenUsd ? spareUsd / perTokenUsd : byTokens),
-  );
+  const affordable = Math.min(byTokens, perTokenUsd ? spareUsd / perTokenUsd : byTokens);
+  const output = Math.floor(Math.min(outputTokensMax, Math.max(OUTPUT_TOKENS_MIN, affordable * REPLY_SHARE)));
   const reserved = addSpend(NO_SPEND, { tokens: input + output, costUsd: inputUsd + output * perTokenUsd });
   return { reserved, outputTokensMax: output };
 }

@@ -37,6 +37,7 @@ export function childStart({ started }: RunState, call: CallState): Started {
     messages: [{ role: "user", blocks: [{ kind: { case: "text", value: task } }] }],
     context: started.context,
     mode: started.mode,
+    workspaceId: started.workspaceId,
     requester: started.requester,
     budget,
     maxIterations,

@@ -53,9 +53,9 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
   }
 
   const span = intent === Intent.RUN ? toolSpan(context.tracer, run, call) : undefined;
-  const { catalog, lineage, mode, traceparent } = run.started;
+  const { catalog, lineage, mode, workspaceId, traceparent } = run.started;
   const request = create(SubmitRequestSchema, {
-    call: { id, tool: use.name, arguments: use.arguments, catalog, lineage, mode },
+    call: { id, tool: use.name, arguments: use.arguments, catalog, lineage, mode, workspaceId },
     intent,
     decision,
     traceparent: span?.traceparent ?? traceparent,

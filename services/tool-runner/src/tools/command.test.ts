@@ -17,7 +17,7 @@ test.each([
 });
 
 test.each([
-  { input: [], phrase: "Correct the arguments" },
+  { input: [], phrase: "one JSON object" },
   { input: { value: "a\0b" }, phrase: "NUL" },
   { input: { value: "x".repeat(200_000) }, phrase: "in a file" },
 ])("refuses bad arguments with $phrase", async ({ input, phrase }) => {

@@ -21,7 +21,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/journal.proto.
  */
 export const file_watchbill_v1_journal: GenFile = /*@__PURE__*/
-  fileDesc("Chp3YXRjaGJpbGwvdjEvam91cm5hbC5wcm90bxIMd2F0Y2hiaWxsLnYxIkIKDE51ZGdlUmVxdWVzdBIOCgZydW5faWQYASABKAkSIgoFaW5wdXQYAiABKAsyEy53YXRjaGJpbGwudjEuSW5wdXQiHgoNTnVkZ2VSZXNwb25zZRINCgVvd25lZBgBIAEoCCJdCgVCYXRjaBIkCgdlbnRyaWVzGAEgAygLMhMud2F0Y2hiaWxsLnYxLkVudHJ5Eg0KBW93bmVyGAIgASgJEg0KBWF0X21zGAMgASgBEhAKCGFnZW50X2lkGAQgASgJIuQECgVFbnRyeRIoCgdzdGFydGVkGAEgASgLMhUud2F0Y2hiaWxsLnYxLlN0YXJ0ZWRIABIoCgdicmllZmVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkJyaWVmZWRIABIqCghwcm9tcHRlZBgDIAEoCzIWLndhdGNoYmlsbC52MS5Qcm9tcHRlZEgAEigKB3JlcGxpZWQYBCABKAsyFS53YXRjaGJpbGwudjEuUmVwbGllZEgAEjEKDG1vZGVsX2ZhaWxlZBgFIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbEZhaWxlZEgAEiYKBmp1ZGdlZBgGIAEoCzIULndhdGNoYmlsbC52MS5KdWRnZWRIABIsCglkZWxlZ2F0ZWQYByABKAsyFy53YXRjaGJpbGwudjEuRGVsZWdhdGVkSAASKAoHc2V0dGxlZBgIIAEoCzIVLndhdGNoYmlsbC52MS5TZXR0bGVkSAASJwoIcmVjZWl2ZWQYCSABKAsyEy53YXRjaGJpbGwudjEuSW5wdXRIABIoCgdyZXN1bWVkGAogASgLMhUud2F0Y2hiaWxsLnYxLlJlc3VtZWRIABInCgZoYWx0ZWQYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUgAEiYKBnBhcmtlZBgMIAEoCzIULndhdGNoYmlsbC52MS5QYXJrZWRIABIqCghmaW5pc2hlZBgNIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEiYKB2NoYXJnZWQYDiABKAsyEy53YXRjaGJpbGwudjEuU3BlbmRIAEIGCgRraW5kIkYKBVNwZW5kEg0KBXR1cm5zGAEgASgBEg4KBnRva2VucxgCIAEoARIQCghjb3N0X3VzZBgDIAEoARIMCgRydW5zGAQgASgBIn0KBkJ1ZGdldBImCglhbGxvd2FuY2UYASABKAsyEy53YXRjaGJpbGwudjEuU3BlbmQSEwoLZGVhZGxpbmVfbXMYAiABKAESDQoFZGVwdGgYAyABKA0SEAoIY2hpbGRyZW4YBCABKA0SFQoNY29zdF9yZXF1aXJlZBgFIAEoCCL9AgoHU3RhcnRlZBIKCgJpZBgBIAEoCRIWCg5yZXF1ZXN0X2RpZ2VzdBgCIAEoCRIPCgdjYXRhbG9nGAMgASgJEg8KB2xpbmVhZ2UYBCADKAkSKwoIbWVzc2FnZXMYBSADKAsyGS53YXRjaGJpbGwudjEuQ2hhdE1lc3NhZ2USKAoHY29udGV4dBgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIAoEbW9kZRgHIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEiQKBmJ1ZGdldBgIIAEoCzIULndhdGNoYmlsbC52MS5CdWRnZXQSFgoObWF4X2l0ZXJhdGlvbnMYCSABKA0SEQoJcmVxdWVzdGVyGAogASgJEhMKC3RyYWNlcGFyZW50GAsgASgJEhYKDnBhcmVudF9zcGFuX2lkGAwgASgJEg0KBWF0X21zGA0gASgBEiYKB3JlZnVzYWwYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZSItCgdCcmllZmVkEg4KBnN5c3RlbRgBIAEoCRISCgpzaXplX2J5dGVzGAIgASgNIjEKCFByb21wdGVkEiUKCHJlc2VydmVkGAEgASgLMhMud2F0Y2hiaWxsLnYxLlNwZW5kIq8BCgdSZXBsaWVkEgwKBHR1cm4YASABKA0SIwoGYmxvY2tzGAIgAygLMhMud2F0Y2hiaWxsLnYxLkJsb2NrEiYKBHN0b3AYAyABKA4yGC53YXRjaGJpbGwudjEuU3RvcFJlYXNvbhIiCgV1c2FnZRgEIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIlCgdlZmZlY3RzGAUgAygOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdCJxCgtNb2RlbEZhaWxlZBImCgdmYWlsdXJlGAEgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSEAoIYmlsbGFibGUYAiABKAgSGAoLcmV0cnlfYXRfbXMYAyABKAFIAIgBAUIOCgxfcmV0cnlfYXRfbXMiaQoGSnVkZ2VkEg8KB2NhbGxfaWQYASABKAkSJAoGZWZmZWN0GAIgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIoCghhcHByb3ZhbBgDIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbCJ4CglEZWxlZ2F0ZWQSDwoHY2FsbF9pZBgBIAEoCRINCgVhZ2VudBgCIAEoCRIkCgZidWRnZXQYAyABKAsyFC53YXRjaGJpbGwudjEuQnVkZ2V0EhYKDm1heF9pdGVyYXRpb25zGAQgASgNEg0KBWF0X21zGAUgASgBInYKB1NldHRsZWQSDwoHY2FsbF9pZBgBIAEoCRIMCgR0b29sGAIgASgJEiQKBmVmZmVjdBgDIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHb3V0Y29tZRgEIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lIgkKB1Jlc3VtZWQiCAoGUGFya2VkIk4KCEZpbmlzaGVkEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4SIgoFc3BlbnQYAiABKAsyEy53YXRjaGJpbGwudjEuU3BlbmQitwEKBUlucHV0EgoKAmlkGAEgASgJEigKB2RlY2lkZWQYAiABKAsyFS53YXRjaGJpbGwudjEuRGVjaWRlZEgAEicKBWNoaWxkGAMgASgLMhYud2F0Y2hiaWxsLnYxLkZpbmlzaGVkSAASDwoFc3RlZXIYBCABKAlIABInCgZjYW5jZWwYBSABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUgAEg0KA2R1ZRgGIAEoCUgAQgYKBGtpbmQiQgoHRGVjaWRlZBIPCgdjYWxsX2lkGAEgASgJEiYKCGRlY2lzaW9uGAIgASgLMhQud2F0Y2hiaWxsLnYxLlNpZ25lZCJwCgRXb3JrEg4KBnJ1bl9pZBgBIAEoCRIkCgVzdGFydBgCIAEoCzIVLndhdGNoYmlsbC52MS5TdGFydGVkEiIKBWlucHV0GAMgASgLMhMud2F0Y2hiaWxsLnYxLklucHV0Eg4KBmR1ZV9tcxgEIAEoASInCgZMaXN0ZWQSDgoGcnVuX2lkGAEgASgJEg0KBWF0X21zGAIgASgBMlMKD09wZXJhdG9yU2VydmljZRJACgVOdWRnZRIaLndhdGNoYmlsbC52MS5OdWRnZVJlcXVlc3QaGy53YXRjaGJpbGwudjEuTnVkZ2VSZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_struct, file_watchbill_v1_api, file_watchbill_v1_call, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+  fileDesc("Chp3YXRjaGJpbGwvdjEvam91cm5hbC5wcm90bxIMd2F0Y2hiaWxsLnYxIkIKDE51ZGdlUmVxdWVzdBIOCgZydW5faWQYASABKAkSIgoFaW5wdXQYAiABKAsyEy53YXRjaGJpbGwudjEuSW5wdXQiHgoNTnVkZ2VSZXNwb25zZRINCgVvd25lZBgBIAEoCCJdCgVCYXRjaBIkCgdlbnRyaWVzGAEgAygLMhMud2F0Y2hiaWxsLnYxLkVudHJ5Eg0KBW93bmVyGAIgASgJEg0KBWF0X21zGAMgASgBEhAKCGFnZW50X2lkGAQgASgJIpUFCgVFbnRyeRIoCgdzdGFydGVkGAEgASgLMhUud2F0Y2hiaWxsLnYxLlN0YXJ0ZWRIABIoCgdicmllZmVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkJyaWVmZWRIABIqCghwcm9tcHRlZBgDIAEoCzIWLndhdGNoYmlsbC52MS5Qcm9tcHRlZEgAEigKB3JlcGxpZWQYBCABKAsyFS53YXRjaGJpbGwudjEuUmVwbGllZEgAEjEKDG1vZGVsX2ZhaWxlZBgFIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbEZhaWxlZEgAEiYKBmp1ZGdlZBgGIAEoCzIULndhdGNoYmlsbC52MS5KdWRnZWRIABIsCglkZWxlZ2F0ZWQYByABKAsyFy53YXRjaGJpbGwudjEuRGVsZWdhdGVkSAASKAoHc2V0dGxlZBgIIAEoCzIVLndhdGNoYmlsbC52MS5TZXR0bGVkSAASJwoIcmVjZWl2ZWQYCSABKAsyEy53YXRjaGJpbGwudjEuSW5wdXRIABIoCgdyZXN1bWVkGAogASgLMhUud2F0Y2hiaWxsLnYxLlJlc3VtZWRIABInCgZoYWx0ZWQYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUgAEiYKBnBhcmtlZBgMIAEoCzIULndhdGNoYmlsbC52MS5QYXJrZWRIABIqCghmaW5pc2hlZBgNIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEiYKB2NoYXJnZWQYDiABKAsyEy53YXRjaGJpbGwudjEuU3BlbmRIABIvCgtoYW5kZWRfb3ZlchgPIAEoCzIYLndhdGNoYmlsbC52MS5IYW5kZWRPdmVySABCBgoEa2luZCJGCgVTcGVuZBINCgV0dXJucxgBIAEoARIOCgZ0b2tlbnMYAiABKAESEAoIY29zdF91c2QYAyABKAESDAoEcnVucxgEIAEoASJ9CgZCdWRnZXQSJgoJYWxsb3dhbmNlGAEgASgLMhMud2F0Y2hiaWxsLnYxLlNwZW5kEhMKC2RlYWRsaW5lX21zGAIgASgBEg0KBWRlcHRoGAMgASgNEhAKCGNoaWxkcmVuGAQgASgNEhUKDWNvc3RfcmVxdWlyZWQYBSABKAgikwMKB1N0YXJ0ZWQSCgoCaWQYASABKAkSFgoOcmVxdWVzdF9kaWdlc3QYAiABKAkSDwoHY2F0YWxvZxgDIAEoCRIPCgdsaW5lYWdlGAQgAygJEisKCG1lc3NhZ2VzGAUgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EiAKBG1vZGUYByABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIkCgZidWRnZXQYCCABKAsyFC53YXRjaGJpbGwudjEuQnVkZ2V0EhYKDm1heF9pdGVyYXRpb25zGAkgASgNEhEKCXJlcXVlc3RlchgKIAEoCRITCgt0cmFjZXBhcmVudBgLIAEoCRIWCg5wYXJlbnRfc3Bhbl9pZBgMIAEoCRINCgVhdF9tcxgNIAEoARImCgdyZWZ1c2FsGA4gASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSFAoMd29ya3NwYWNlX2lkGA8gASgJIi0KB0JyaWVmZWQSDgoGc3lzdGVtGAEgASgJEhIKCnNpemVfYnl0ZXMYAiABKA0iMQoIUHJvbXB0ZWQSJQoIcmVzZXJ2ZWQYASABKAsyEy53YXRjaGJpbGwudjEuU3BlbmQirwEKB1JlcGxpZWQSDAoEdHVybhgBIAEoDRIjCgZibG9ja3MYAiADKAsyEy53YXRjaGJpbGwudjEuQmxvY2sSJgoEc3RvcBgDIAEoDjIYLndhdGNoYmlsbC52MS5TdG9wUmVhc29uEiIKBXVzYWdlGAQgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2VmZmVjdHMYBSADKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0InEKC01vZGVsRmFpbGVkEiYKB2ZhaWx1cmUYASABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIQCghiaWxsYWJsZRgCIAEoCBIYCgtyZXRyeV9hdF9tcxgDIAEoAUgAiAEBQg4KDF9yZXRyeV9hdF9tcyJpCgZKdWRnZWQSDwoHY2FsbF9pZBgBIAEoCRIkCgZlZmZlY3QYAiABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EigKCGFwcHJvdmFsGAMgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsIngKCURlbGVnYXRlZBIPCgdjYWxsX2lkGAEgASgJEg0KBWFnZW50GAIgASgJEiQKBmJ1ZGdldBgDIAEoCzIULndhdGNoYmlsbC52MS5CdWRnZXQSFgoObWF4X2l0ZXJhdGlvbnMYBCABKA0SDQoFYXRfbXMYBSABKAEidgoHU2V0dGxlZBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSJAoGZWZmZWN0GAMgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBImCgdvdXRjb21lGAQgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUiCQoHUmVzdW1lZCIMCgpIYW5kZWRPdmVyIggKBlBhcmtlZCJOCghGaW5pc2hlZBIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuEiIKBXNwZW50GAIgASgLMhMud2F0Y2hiaWxsLnYxLlNwZW5kIrcBCgVJbnB1dBIKCgJpZBgBIAEoCRIoCgdkZWNpZGVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkRlY2lkZWRIABInCgVjaGlsZBgDIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEg8KBXN0ZWVyGAQgASgJSAASJwoGY2FuY2VsGAUgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmVIABINCgNkdWUYBiABKAlIAEIGCgRraW5kIkIKB0RlY2lkZWQSDwoHY2FsbF9pZBgBIAEoCRImCghkZWNpc2lvbhgCIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQicAoEV29yaxIOCgZydW5faWQYASABKAkSJAoFc3RhcnQYAiABKAsyFS53YXRjaGJpbGwudjEuU3RhcnRlZBIiCgVpbnB1dBgDIAEoCzITLndhdGNoYmlsbC52MS5JbnB1dBIOCgZkdWVfbXMYBCABKAEiJwoGTGlzdGVkEg4KBnJ1bl9pZBgBIAEoCRINCgVhdF9tcxgCIAEoATJTCg9PcGVyYXRvclNlcnZpY2USQAoFTnVkZ2USGi53YXRjaGJpbGwudjEuTnVkZ2VSZXF1ZXN0Ghsud2F0Y2hiaWxsLnYxLk51ZGdlUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_api, file_watchbill_v1_call, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
 
 /**
  * @generated from message watchbill.v1.NudgeRequest
@@ -195,6 +195,12 @@ export type Entry = Message<"watchbill.v1.Entry"> & {
      */
     value: Spend;
     case: "charged";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.HandedOver handed_over = 15;
+     */
+    value: HandedOver;
+    case: "handedOver";
   } | { case: undefined; value?: undefined };
 };
 
@@ -361,6 +367,13 @@ export type Started = Message<"watchbill.v1.Started"> & {
    * @generated from field: watchbill.v1.Failure refusal = 14;
    */
   refusal?: Failure | undefined;
+
+  /**
+   * Names the empty folder that the tree works in, if the catalog gives it none.
+   *
+   * @generated from field: string workspace_id = 15;
+   */
+  workspaceId: string;
 };
 
 /**
@@ -605,6 +618,21 @@ export const ResumedSchema: GenMessage<Resumed> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_journal, 14);
 
 /**
+ * The operator stopped in good order, so the journal shows every model call that it began.
+ *
+ * @generated from message watchbill.v1.HandedOver
+ */
+export type HandedOver = Message<"watchbill.v1.HandedOver"> & {
+};
+
+/**
+ * Describes the message watchbill.v1.HandedOver.
+ * Use `create(HandedOverSchema)` to create a new message.
+ */
+export const HandedOverSchema: GenMessage<HandedOver> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 15);
+
+/**
  * @generated from message watchbill.v1.Parked
  */
 export type Parked = Message<"watchbill.v1.Parked"> & {
@@ -615,7 +643,7 @@ export type Parked = Message<"watchbill.v1.Parked"> & {
  * Use `create(ParkedSchema)` to create a new message.
  */
 export const ParkedSchema: GenMessage<Parked> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 15);
+  messageDesc(file_watchbill_v1_journal, 16);
 
 /**
  * @generated from message watchbill.v1.Finished
@@ -639,7 +667,7 @@ export type Finished = Message<"watchbill.v1.Finished"> & {
  * Use `create(FinishedSchema)` to create a new message.
  */
 export const FinishedSchema: GenMessage<Finished> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 16);
+  messageDesc(file_watchbill_v1_journal, 17);
 
 /**
  * @generated from message watchbill.v1.Input
@@ -695,7 +723,7 @@ export type Input = Message<"watchbill.v1.Input"> & {
  * Use `create(InputSchema)` to create a new message.
  */
 export const InputSchema: GenMessage<Input> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 17);
+  messageDesc(file_watchbill_v1_journal, 18);
 
 /**
  * @generated from message watchbill.v1.Decided
@@ -717,7 +745,7 @@ export type Decided = Message<"watchbill.v1.Decided"> & {
  * Use `create(DecidedSchema)` to create a new message.
  */
 export const DecidedSchema: GenMessage<Decided> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 18);
+  messageDesc(file_watchbill_v1_journal, 19);
 
 /**
  * A queued message. Whoever holds it holds the lease on the run.
@@ -755,7 +783,7 @@ export type Work = Message<"watchbill.v1.Work"> & {
  * Use `create(WorkSchema)` to create a new message.
  */
 export const WorkSchema: GenMessage<Work> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 19);
+  messageDesc(file_watchbill_v1_journal, 20);
 
 /**
  * A row in the list of started trees, or of finished ones.
@@ -779,7 +807,7 @@ export type Listed = Message<"watchbill.v1.Listed"> & {
  * Use `create(ListedSchema)` to create a new message.
  */
 export const ListedSchema: GenMessage<Listed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 20);
+  messageDesc(file_watchbill_v1_journal, 21);
 
 /**
  * @generated from service watchbill.v1.OperatorService
