@@ -29,7 +29,8 @@ export async function deploy({
   const home = scratch({
     "watchbill.yaml": JSON.stringify({ ...settings, operator: { leaseSeconds: 1, ...settings.operator } }),
   });
-  const spaces = options.spaces ?? writeFiles(join(home, "spaces"), space({ agents, tools }));
+  const spaces =
+    options.spaces ?? writeFiles(join(home, "spaces"), space({ agents, tools, more: options.spaceFiles }));
   const workspace = writeFiles(join(home, "workspace"), files);
   const data = new DataFolder(join(home, "data"), {});
   const loaded = loadSettings({ WATCHBILL_CONFIG: join(home, "watchbill.yaml") });
@@ -141,6 +142,7 @@ export async function deploy({
     },
     finished: (id) => inStatus(id, ["completed", "failed", "cancelled"]),
     waiting: (id) => inStatus(id, ["waiting"]),
+    result: async (...given) => (await http("POST", "/v1/runs?wait=true", dispatch(...given))).body,
     approve: (id) => http("POST", `/v1/approvals/${id}/approve`),
   };
 }

@@ -37,7 +37,7 @@ export function linesOf(...path) {
 }
 
 /** The files of the space "ops". Each agent and tool is given by its front matter. */
-export function space({ agents, tools = {} }) {
+export function space({ agents, tools = {}, more = {} }) {
   const file =
     (folder) =>
     ([id, fields]) => [
@@ -45,6 +45,7 @@ export function space({ agents, tools = {} }) {
       `---\n${JSON.stringify({ id, ...fields }, null, 2)}\n---\nDo the task.\n`,
     ];
   return Object.fromEntries([
+    ...Object.entries(more).map(([path, content]) => [`ops/${path}`, content]),
     ...Object.entries(agents).map(([id, fields]) => file("agent")([id, { name: id, ...fields }])),
     ...Object.entries(tools).map(([id, fields]) => file("agent/tools")([id, { description: id, ...fields }])),
   ]);

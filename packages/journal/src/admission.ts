@@ -20,7 +20,11 @@ import {
   workspaceId,
 } from "@watchbill/protocol";
 import { stringify } from "safe-stable-stringify";
+import { agentOf } from "./describe.ts";
+import { type Inheritance, inherit } from "./follow-up.ts";
 import { narrow } from "./spend.ts";
+
+type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus">;
 
 const DEFAULT_COST_USD = 10;
 const NAMES_SHOWN_MAX = 20;
@@ -74,30 +78,39 @@ function deploymentBudget({ limits }: Settings, nowMs: number): Budget {
   });
 }
 
-/** The first entry for a dispatch that has its id. It pins the catalog, the mode and the budget. */
-export async function admit(
-  { definitions, settings }: Pick<ServiceContext, "definitions" | "settings">,
-  dispatch: Dispatch,
-  { requester, atMs }: { requester: string; atMs: number },
-): Promise<Started> {
+async function beginAfresh({ definitions }: Context, dispatch: Dispatch, atMs: number): Promise<Inheritance> {
   // The agent may have been published a moment ago.
   if (!findAgent(await definitions.current(), dispatch.agentId)) definitions.refresh();
   const roster = await definitions.current();
   const name = findAgent(roster, dispatch.agentId);
   if (!name) throw notFound(roster, dispatch.agentId);
+  const { id, messages, context, mode } = dispatch;
+  return {
+    catalog: roster.digest,
+    lineage: [name],
+    messages,
+    context,
+    mode,
+    workspaceId: workspaceId(id, atMs),
+  };
+}
 
-  const agent = await definitions.agent(roster, name);
+/** The first entry for a dispatch that has its id. It pins the catalog, the mode and the budget. */
+export async function admit(
+  context: Context,
+  dispatch: Dispatch,
+  { requester, atMs }: { requester: string; atMs: number },
+): Promise<Started> {
+  const { definitions, settings } = context;
+  const basis = await (dispatch.followUp ? inherit(context, dispatch) : beginAfresh(context, dispatch, atMs));
+  const agent = await definitions.agent(await definitions.pinned(basis.catalog), agentOf(basis));
   return create(StartedSchema, {
     id: dispatch.id,
     requestDigest: requestDigest(dispatch),
-    catalog: roster.digest,
-    lineage: [name],
-    messages: dispatch.messages,
-    context: dispatch.context,
-    mode: strictest(settings.mode, dispatch.mode),
+    ...basis,
+    mode: strictest(settings.mode, basis.mode, dispatch.mode),
     budget: narrow(narrow(deploymentBudget(settings, atMs), agent.budget, atMs), dispatch.budget, atMs),
     maxIterations: agent.maxIterations,
-    workspaceId: workspaceId(dispatch.id, atMs),
     requester,
     atMs,
     ...spanUnder(dispatch.traceparent),

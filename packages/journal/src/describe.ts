@@ -15,7 +15,7 @@ import {
 } from "@watchbill/protocol";
 import type { CallState, RunState } from "./state.ts";
 
-export function agentOf({ lineage }: Started): string {
+export function agentOf({ lineage }: Pick<Started, "lineage">): string {
   return lineage.at(-1) ?? "";
 }
 

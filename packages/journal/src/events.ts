@@ -9,7 +9,6 @@ import {
   type Event,
   EventSchema,
   excerpt,
-  INVOKE_TOOL,
   type Input,
   type Outcome,
   publicSubjects,
@@ -54,7 +53,7 @@ function ofInput({ kind }: Input): EventInit[] {
     case "child": {
       const child = required(kind.value.run, "run");
       const end = { type: "child_end", callId: child.id, status: child.status };
-      return [end, toolEnd(child.id, INVOKE_TOOL, childOutcome(child))];
+      return [end, toolEnd(child.id, kind.value.tool, childOutcome(child))];
     }
     default:
       return [];
@@ -72,7 +71,13 @@ function ofEntry(runId: string, { kind }: Entry): EventInit[] {
       return approval ? [{ type: "approval_requested", callId, approval }] : [];
     }
     case "delegated":
-      return [{ type: "child_start", callId: kind.value.callId, text: kind.value.agent }];
+      return [
+        {
+          type: "child_start",
+          callId: kind.value.callId,
+          text: kind.value.persona?.name ?? kind.value.agent,
+        },
+      ];
     case "settled":
       return [toolEnd(kind.value.callId, kind.value.tool, required(kind.value.outcome, "outcome"))];
     case "received":

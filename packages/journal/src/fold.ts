@@ -33,6 +33,7 @@ export function fold(run: RunState, { kind }: Entry): void {
   switch (kind.case) {
     case "briefed":
       run.briefed = kind.value;
+      if (kind.value.skills) run.steering.push(kind.value.skills);
       break;
     case "prompted":
       closeTurn(run);

@@ -4,7 +4,7 @@ export { readDecision, recordDecision } from "./decisions.ts";
 export { agentOf, describeRun } from "./describe.ts";
 export { type EntryInit, entry } from "./entry.ts";
 export { eventsOf, publishEvent } from "./events.ts";
-export { fold, usesOf } from "./fold.ts";
+export { fold, textOf, usesOf } from "./fold.ts";
 export { watchStorage } from "./high-water.ts";
 export { Journal, readStarted } from "./journal.ts";
 export { addToList } from "./lists.ts";

@@ -2,6 +2,8 @@ import {
   type AgentDefinition,
   AgentDefinitionSchema,
   addresses,
+  type Bundle,
+  BundleSchema,
   CATALOG_CHANGED,
   CatalogSchema,
   CurrentCatalogSchema,
@@ -70,6 +72,10 @@ export class Definitions {
     const digest = roster.agents.get(qualified);
     if (!digest) throw new Fault("AGENT_NOT_FOUND", `The catalog has no agent "${qualified}".`);
     return this.#agents.get(digest) ?? this.#agents.forceFetch(digest);
+  }
+
+  async bundle(digest: string): Promise<Bundle> {
+    return this.#keys.open("registry", BundleSchema, await this.#readSigned(digest));
   }
 
   async #readCurrent(): Promise<Roster> {

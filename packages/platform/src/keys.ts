@@ -29,7 +29,8 @@ function privateKey(folder: string, signer: ServiceName): KeyObject {
   const generate = (): string =>
     generateKeyPairSync("ed25519").privateKey.export({ type: "pkcs8", format: "pem" }).toString();
   const file = join(folder, `${signer}.key`);
-  if (!existsSync(file) && existsSync(join(folder, `${signer}.pub`))) {
+  // In this order: another process may be writing the pair, and it writes the private key first.
+  if (existsSync(join(folder, `${signer}.pub`)) && !existsSync(file)) {
     throw new Fault("INVALID_SETTINGS", `${file} is missing. The ${signer} needs it beside its public key.`);
   }
   return createPrivateKey(readOrCreate(file, generate));

@@ -75,6 +75,7 @@ const settingsFile = section(
     models: section(
       z.strictObject({
         maxOutputTokens: z.int().positive().default(16_384),
+        aliases: z.record(z.string(), z.string()).default({}),
         endpoints: z.array(endpoint).default([]),
         prices: z.record(z.string(), price).default({}),
       }),

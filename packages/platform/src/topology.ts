@@ -50,6 +50,7 @@ function layouts(storageBytes: number): Layout[] {
     { ...queue, name: streams.work, subjects: [queues.work.subject, queues.urgent.subject] },
     { ...queue, name: streams.timers, subjects: [queues.timers.subject] },
     { name: streams.approvals, subjects: [addresses.approval("*").subject] },
+    { name: streams.rates, subjects: [addresses.rateWindow("*").subject], max_msgs_per_subject: 1 },
     { name: streams.started, subjects: [addresses.started("*").subject] },
     { name: streams.finished, subjects: [addresses.finished("*").subject] },
     {

@@ -44,6 +44,7 @@ const dispatchInput = z.strictObject({
     .array(message)
     .min(1)
     .refine((all) => all.at(-1)?.role !== "assistant", "the last message must be the user's"),
+  followUp: z.string().regex(ROOT_ID, "give the id of a finished run").nullish(),
   mode: modeInput.nullish(),
   budget: budgetInput.nullish(),
   context: z
@@ -105,6 +106,7 @@ export function parseDispatch(body: Uint8Array): Dispatch {
     mode: data.mode ?? undefined,
     budget: data.budget ?? undefined,
     context: (data.context ?? undefined) as JsonObject | undefined,
+    followUp: data.followUp ?? "",
     traceparent: data.traceparent ?? "",
   });
 }

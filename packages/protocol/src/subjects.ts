@@ -30,6 +30,7 @@ export const streams = {
   finished: "WATCHBILL_FINISHED",
   rejections: "WATCHBILL_REJECTIONS",
   definitions: "WATCHBILL_DEFINITIONS",
+  rates: "WATCHBILL_RATES",
 };
 
 /** Each has its own worker slots, so new trees cannot starve children, nor either of them a cancel. */
@@ -68,6 +69,7 @@ export const addresses = {
   approval: (id: string): Address => ({ stream: streams.approvals, subject: `wb.approval.${id}` }),
   started: (id: string): Address => ({ stream: streams.started, subject: `wb.started.${id}` }),
   finished: (id: string): Address => ({ stream: streams.finished, subject: `wb.finished.${id}` }),
+  rateWindow: (digest: string): Address => ({ stream: streams.rates, subject: `wb.rate.${digest}` }),
   definition: (digest: string): Address => ({
     stream: streams.definitions,
     subject: `wb.definition.digest.${digest}`,

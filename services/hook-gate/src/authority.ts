@@ -4,6 +4,7 @@ import {
   type Call,
   type Mode,
   qualifiedName,
+  required,
   strictest,
   type ToolDefinition,
 } from "@watchbill/protocol";
@@ -12,6 +13,8 @@ import {
 export interface Authority {
   /** The caller and its ancestors, each as pinned and as published now. Any of them can restrict the call. */
   agents: AgentDefinition[];
+  /** As pinned. */
+  caller: AgentDefinition;
   /** The tool as the caller's pinned definition grants it, if it does. */
   tool?: ToolDefinition;
   /** The same tool as published now. Absent if it has been taken away. */
@@ -39,11 +42,13 @@ export async function authorityOver(
   const agents = [...new Set([...then, ...now])];
   const mode = strictest(settings.mode, call.mode, ...agents.map((agent) => agent.mode));
   const setter = agents.find((agent) => agent.mode === mode);
+  const withheld = call.only && !call.only.names.includes(call.tool);
   const granted = (lineage: AgentDefinition[]): ToolDefinition | undefined =>
     lineage.at(-1)?.tools.find(({ name }) => name === call.tool);
   return {
     agents,
-    tool: granted(then),
+    caller: required(then.at(-1), "lineage"),
+    tool: withheld ? undefined : granted(then),
     latest: granted(now),
     mode,
     modeFrom: setter

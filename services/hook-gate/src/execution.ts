@@ -1,4 +1,4 @@
-import { create } from "@bufbuild/protobuf";
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import type { ServiceContext } from "@watchbill/platform";
 import {
   addresses,
@@ -14,6 +14,7 @@ import {
   required,
 } from "@watchbill/protocol";
 import type { Authority } from "./authority.ts";
+import { confinement } from "./hooks/confine.ts";
 
 /** A judged call. */
 export interface Case {
@@ -25,26 +26,39 @@ export interface Case {
 
 const PERMIT_MS = 60_000;
 
-export async function execute(
+type PermitFields = Omit<MessageInitShape<typeof PermitSchema>, "$typeName">;
+
+/** Signs a permit for the call's workspace, and takes it to a runner. */
+export async function runPermit(
   { client, keys }: ServiceContext,
-  { call, authority: { tool, workspace }, effect, traceparent }: Case,
-  purpose: Purpose,
+  { call: { workspaceId }, authority: { workspace }, traceparent }: Case,
+  fields: PermitFields,
 ): Promise<Outcome> {
   const permit = create(PermitSchema, {
+    ...fields,
+    workspace,
+    workspaceId,
+    expiresAtMs: Date.now() + PERMIT_MS,
+  });
+  const request = create(ExecuteRequestSchema, { permit: keys.sign(PermitSchema, permit), traceparent });
+  // Nothing records which runner has a read.
+  const target = permit.purpose === Purpose.STOP && permit.effect === Effect.READ ? "all" : "any";
+  return required((await client.call(RunnerService.method.execute, request, target)).outcome, "outcome");
+}
+
+export function execute(context: ServiceContext, judged: Case, purpose: Purpose): Promise<Outcome> {
+  const { call, authority, effect } = judged;
+  const { tool, caller, agents } = authority;
+  return runPermit(context, judged, {
     callId: call.id,
     tool: call.tool,
     arguments: call.arguments,
     command: tool?.kind.case === "command" ? tool.kind.value : undefined,
-    expiresAtMs: Date.now() + PERMIT_MS,
+    bundle: caller.bundle,
+    confine: confinement(agents, call.tool),
     effect,
-    workspace,
-    workspaceId: call.workspaceId,
     purpose,
   });
-  const request = create(ExecuteRequestSchema, { permit: keys.sign(PermitSchema, permit), traceparent });
-  // Nothing records which runner has a read.
-  const target = purpose === Purpose.STOP && effect === Effect.READ ? "all" : "any";
-  return required((await client.call(RunnerService.method.execute, request, target)).outcome, "outcome");
 }
 
 /**

@@ -9,21 +9,13 @@ import {
 } from "@watchbill/protocol";
 import { checkArguments } from "./arguments.ts";
 import type { Authority } from "./authority.ts";
-import {
-  byBlockedTools,
-  byHooks,
-  byMode,
-  byTool,
-  type Finding,
-  namesTool,
-  type Subject,
-  VERDICTS,
-} from "./rules.ts";
+import { namesTool } from "./hooks/bound.ts";
+import { byBlockedTools, byHooks, byMode, byTool, type Finding, type Subject, VERDICTS } from "./rules.ts";
 import { readShell, type ShellReading } from "./shell/index.ts";
 
 export interface Judgement extends Finding {
   effect: Effect;
-  /** The "space/agent" that a delegation is to. */
+  /** The "space/agent" that a child would run as. */
   child?: string;
 }
 
@@ -41,9 +33,11 @@ export function judge(authority: Authority, call: Pick<Call, "tool" | "arguments
   if (flaw) return { verdict: "deny", rule: MALFORMED, reason: flaw, effect: Effect.UNSPECIFIED };
 
   const effect = strictest(effectOf(tool, shell), effectOf(latest ?? tool, shell));
-  const child = childOf(tool, values);
-  if (!latest || (child && !Object.values(delegatesOf(latest)).includes(child))) {
-    const reason = `${child ?? tool.name} has been taken away from this agent since the run began.`;
+  const invoked = tool.kind.case === "delegation" ? delegatesOf(tool)[String(values.agent)] : undefined;
+  const spawns = tool.kind.case === "prose" || tool.kind.case === "spawn";
+  const child = spawns ? qualifiedName(authority.caller) : invoked;
+  if (!latest || (invoked && !Object.values(delegatesOf(latest)).includes(invoked))) {
+    const reason = `${invoked ?? tool.name} has been taken away from this agent since the run began.`;
     return { verdict: "deny", rule: "tools", reason, effect };
   }
 
@@ -84,8 +78,4 @@ function shellOf({ shellArgument, kind }: ToolDefinition, values: JsonObject): S
 
 function delegatesOf({ kind }: ToolDefinition): Record<string, string> {
   return kind.case === "delegation" ? kind.value.agents : {};
-}
-
-function childOf(tool: ToolDefinition, values: JsonObject): string | undefined {
-  return tool.kind.case === "delegation" ? delegatesOf(tool)[String(values.agent)] : undefined;
 }

@@ -1,22 +1,29 @@
 import { create } from "@bufbuild/protobuf";
 import { ActionState, type Decision, Effect, type Outcome, OutcomeSchema, Ruling } from "@watchbill/protocol";
+import type { Objection } from "./hooks/objection.ts";
 import { type Judgement, MALFORMED } from "./judge.ts";
 
 // What the model is told when its call does not run.
+
+export const WITHDRAWN = "withdrawn";
 
 function denial(rule: string, text: string, decidedBy = ""): Outcome {
   return create(OutcomeSchema, { state: ActionState.DENIED, isError: true, rule, text, decidedBy });
 }
 
+export function byObjection({ rule, reason }: Objection): Outcome {
+  return denial(rule, `Denied by the rule ${rule}. ${reason}`);
+}
+
 export function byPolicy({ verdict, rule, reason }: Judgement): Outcome {
   if (rule === MALFORMED) return create(OutcomeSchema, { isError: true, text: reason });
-  if (verdict !== "record") return denial(rule, `Denied by the rule ${rule}. ${reason}`);
+  if (verdict !== "record") return byObjection({ rule, reason });
   const text = `Not run, but recorded as a proposal under the rule ${rule}. ${reason}`;
   return create(OutcomeSchema, { state: ActionState.PROPOSED, rule, text });
 }
 
 export function byWithdrawal({ effect }: Judgement): Outcome {
-  const outcome = denial("withdrawn", "Not run: the run was stopped.");
+  const outcome = denial(WITHDRAWN, "Not run: the run was stopped.");
   return effect > Effect.READ ? outcome : { ...outcome, state: ActionState.UNSPECIFIED };
 }
 
@@ -36,6 +43,6 @@ export function byDecision({ rule }: Judgement, decision: Decision, lapseMs: num
     case Ruling.DENIED:
       return denial(rule, `Denied by ${by}${reason ? `: ${reason}` : "."}`, by);
     default:
-      return denial("withdrawn", "Not run: the request for approval was withdrawn.");
+      return denial(WITHDRAWN, "Not run: the request for approval was withdrawn.");
   }
 }

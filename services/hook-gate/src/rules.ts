@@ -8,8 +8,8 @@ import {
   qualifiedName,
   type ToolDefinition,
 } from "@watchbill/protocol";
-import picomatch from "picomatch";
 import type { Authority } from "./authority.ts";
+import { hooksOn, namesTool } from "./hooks/bound.ts";
 import type { ShellReading } from "./shell/index.ts";
 
 /** From the loosest to the strictest. "record" keeps the call as a proposal and does not run it. */
@@ -29,11 +29,7 @@ export interface Subject {
   shell?: ShellReading;
 }
 
-export function namesTool(glob: string, tool: string): boolean {
-  return glob === tool || (glob.includes("*") && picomatch.isMatch(tool, glob));
-}
-
-/** The design's table of modes and effect classes. */
+/** What each mode does with each class of effect. */
 export function byMode({ mode, modeFrom }: Authority, { tool, effect, shell }: Subject): Finding {
   const say = (verdict: Finding["verdict"], reason: string): Finding => ({
     verdict,
@@ -81,14 +77,16 @@ function objects({ check }: Hook, { effect, shell }: Subject): boolean {
   if (check.case === "confirmUser") return effect >= check.value.from;
   // A hook that a newer registry wrote, and that this gate cannot read.
   if (check.case === undefined) return true;
+  // The others need I/O, and have their say later.
+  if (check.case !== "confirmCommands") return false;
   const { patterns } = check.value;
   if (!shell || patterns.length === 0) return shell?.danger !== undefined;
   return patterns.some((pattern) => shell.matches(pattern) !== "no");
 }
 
 export function byHooks(agent: AgentDefinition, subject: Subject): Finding[] {
-  return agent.hooks
-    .filter((hook) => hook.tools.some((glob) => namesTool(glob, subject.tool.name)) && objects(hook, subject))
+  return hooksOn(agent, subject.tool.name)
+    .filter((hook) => objects(hook, subject))
     .map(({ check, message }) => ({
       verdict: check.case ? "ask" : "deny",
       rule: `hook:${qualifiedName(agent)}`,

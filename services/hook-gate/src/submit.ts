@@ -2,6 +2,8 @@ import { create } from "@bufbuild/protobuf";
 import { isCancelled } from "@watchbill/journal";
 import { type ServiceContext, traceIdOf } from "@watchbill/platform";
 import {
+  ActionState,
+  actionStateName,
   type Call,
   ClearedSchema,
   Effect,
@@ -18,8 +20,11 @@ import {
 import { closeApproval, seekApproval } from "./approvals.ts";
 import { type Authority, authorityOver } from "./authority.ts";
 import { type Case, execute, refuse } from "./execution.ts";
+import { checkCommands } from "./hooks/command.ts";
+import { checkRate } from "./hooks/rate-limit.ts";
+import { checkOutput } from "./hooks/validate-output.ts";
 import { type Judgement, judge, MALFORMED } from "./judge.ts";
-import { byDecision, byPolicy, byWithdrawal } from "./refusals.ts";
+import { byDecision, byObjection, byPolicy, byWithdrawal, WITHDRAWN } from "./refusals.ts";
 
 type Answer = SubmitResponse["answer"];
 
@@ -67,32 +72,56 @@ async function act(
   judged: Case,
   judgement: Judgement,
 ): Promise<Answer> {
-  const { call, effect } = judged;
+  const { call, effect, authority } = judged;
   const { verdict, rule, child } = judgement;
-  const settled = (value: Outcome, decidedBy = ""): Answer => ({
-    case: "outcome",
-    value: { ...value, rule: value.rule || rule, decidedBy: value.decidedBy || decidedBy },
-  });
-  if (rule === MALFORMED) return settled(byPolicy(judgement));
+  if (rule === MALFORMED) return { case: "outcome", value: byPolicy(judgement) };
 
-  const stop =
-    intent === Intent.WITHDRAW || (effect !== Effect.READ && (await isCancelled(context.store, call.id)));
-  if (stop || verdict === "deny" || verdict === "record") {
-    const { by } = await closeApproval(context, call, Ruling.WITHDRAWN);
-    const outcome = stop ? byWithdrawal(judgement) : byPolicy(judgement);
-    return settled(await refuse(context, judged, { outcome, stop }), by);
+  let decidedBy = "";
+  const settle = async (found: Outcome): Promise<Answer> => {
+    const outcome = { ...found, rule: found.rule || rule, decidedBy: found.decidedBy || decidedBy };
+    return { case: "outcome", value: await afterwards(context, judged, outcome) };
+  };
+  const turnDown = async (outcome: Outcome, stop = false): Promise<Answer> => {
+    if (effect !== Effect.READ || verdict !== "allow")
+      decidedBy = (await closeApproval(context, call, Ruling.WITHDRAWN)).by;
+    return settle(await refuse(context, judged, { outcome, stop }));
+  };
+
+  if (intent === Intent.WITHDRAW || (effect !== Effect.READ && (await isCancelled(context.store, call.id)))) {
+    return turnDown(byWithdrawal(judgement), true);
   }
+  if (verdict === "deny" || verdict === "record") return turnDown(byPolicy(judgement));
+  // Before a person is asked, and again before the call runs, since what a hook looks at may have changed.
+  const blocked = await checkCommands(context, judged);
+  if (blocked) return turnDown(byObjection(blocked));
 
-  let approver = "";
   if (verdict === "ask" || queued) {
     const found = await seekApproval(context, { call, judgement, queued });
     if ("pending" in found) return { case: "approval", value: found.pending };
-    approver = found.decision.by;
+    decidedBy = found.decision.by;
     const outcome = byDecision(judgement, found.decision, context.settings.approvals.lapseSeconds * 1000);
-    if (outcome) return settled(await refuse(context, judged, { outcome, stop: false }), approver);
+    if (outcome) return turnDown(outcome);
   }
 
+  const limited = intent === Intent.RUN && (await checkRate(context.store, authority.agents, call));
+  if (limited) return turnDown(byObjection(limited));
   if (intent !== Intent.RUN || child)
     return { case: "cleared", value: create(ClearedSchema, { agent: child }) };
-  return settled(await execute(context, judged, Purpose.START), approver);
+  return settle(await execute(context, judged, Purpose.START));
+}
+
+/** A hook can keep a result from the model. It cannot undo the call, so the action's state stands. */
+async function afterwards(context: ServiceContext, judged: Case, outcome: Outcome): Promise<Outcome> {
+  const { state, rule } = outcome;
+  if (state === ActionState.DENIED || state === ActionState.PROPOSED || rule === WITHDRAWN) return outcome;
+  const { authority, call } = judged;
+  const found =
+    checkOutput(authority.agents, call.tool, outcome) ?? (await checkCommands(context, judged, outcome));
+  if (!found) return outcome;
+  const ended = state ? ` (${actionStateName(state)})` : "";
+  return {
+    ...outcome,
+    isError: true,
+    text: `The call ran${ended}, but the rule ${found.rule} withholds its result. ${found.reason}`,
+  };
 }

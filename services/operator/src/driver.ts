@@ -6,6 +6,7 @@ import type { OperatorContext, Scene } from "./context.ts";
 import { budgetOf } from "./core/budget.ts";
 import { conclude } from "./core/conclude.ts";
 import { decide, type Step } from "./core/decide.ts";
+import { playedAs } from "./core/persona.ts";
 import { askModel } from "./steps/ask-model.ts";
 import { brief } from "./steps/brief.ts";
 import { startChild } from "./steps/start-child.ts";
@@ -103,7 +104,10 @@ export class Driver {
     const context = this.#context;
     const { run } = this.journal;
     const roster = await context.definitions.pinned(run.started.catalog);
-    const agent = await context.definitions.agent(roster, agentOf(run.started));
+    const agent = playedAs(
+      await context.definitions.agent(roster, agentOf(run.started)),
+      run.started.persona,
+    );
     const tariff = await context.models.tariff(required(agent.model, "model"));
     const terms = { tariff, outputTokensMax: context.settings.models.maxOutputTokens };
     const record = (entry: EntryInit): void => this.#record(entry);

@@ -25,13 +25,21 @@ async function probe(toolbox: Toolbox, call: Invocation): Promise<ToolOutput | u
 }
 
 export async function performRead(toolbox: Toolbox, call: Invocation): Promise<Outcome> {
-  const { text, isError } = await toolbox.run(call);
-  return create(OutcomeSchema, { text, isError });
+  const { text, isError, sizeBytes } = await toolbox.run(call);
+  return create(OutcomeSchema, { text, isError, sizeBytes });
+}
+
+export async function performEffect(toolbox: Toolbox, call: Invocation): Promise<Outcome> {
+  const output = await toolbox.run(call);
+  return { ...(await assess(toolbox, call, output)), sizeBytes: output.sizeBytes ?? 0 };
 }
 
 /** The action's state comes from the command and its probe, never from anybody's words. */
-export async function performEffect(toolbox: Toolbox, call: Invocation): Promise<Outcome> {
-  const { text, isError, interrupted } = await toolbox.run(call);
+async function assess(
+  toolbox: Toolbox,
+  call: Invocation,
+  { text, isError, interrupted }: ToolOutput,
+): Promise<Outcome> {
   if (isError && !interrupted) return outcome(ActionState.FAILED, text);
 
   const found = await probe(toolbox, call);

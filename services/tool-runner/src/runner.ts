@@ -22,7 +22,12 @@ import {
 import { Calls } from "./calls.ts";
 import { performEffect, performRead, recover } from "./perform.ts";
 import type { Invocation, Toolbox } from "./toolbox.ts";
-import type { Workspaces } from "./workspaces.ts";
+
+/** Finds the folders that a call works with. */
+interface Places {
+  workspace(permit: Permit): string;
+  bundle(digest: string): Promise<string>;
+}
 
 /** A runner that does not answer may only be reconnecting. */
 const OWNER_GRACE_MS = 1500;
@@ -32,15 +37,15 @@ const STOPPED = create(OutcomeSchema, { isError: true, text: "Not run: the call 
 export class Runner {
   readonly #context: ServiceContext;
   readonly #toolbox: Toolbox;
-  readonly #workspaces: Workspaces;
+  readonly #places: Places;
   readonly #reads = new Calls();
   readonly #effects = new Calls();
   #leaving = false;
 
-  constructor(context: ServiceContext, toolbox: Toolbox, workspaces: Workspaces) {
+  constructor(context: ServiceContext, toolbox: Toolbox, places: Places) {
     this.#context = context;
     this.#toolbox = toolbox;
-    this.#workspaces = workspaces;
+    this.#places = places;
   }
 
   async execute(request: ExecuteRequest): Promise<Outcome> {
@@ -82,8 +87,8 @@ export class Runner {
       return (await this.#reads.find(permit.callId)) ?? STOPPED;
     }
     this.#checkStart(permit);
-    const outcome = await this.#reads.hold(permit.callId, (signal) =>
-      performRead(this.#toolbox, this.#invocation(permit, signal)),
+    const outcome = await this.#reads.hold(permit.callId, async (signal) =>
+      performRead(this.#toolbox, await this.#invocation(permit, signal)),
     );
     if (this.#leaving || !outcome) throw new Fault("UNAVAILABLE", "The tool runner is stopping.");
     return outcome;
@@ -100,8 +105,8 @@ export class Runner {
       const owner = kind?.value !== instance && kind?.value;
       const outcome =
         (owner ? await this.#askOwner(owner, request) : undefined) ??
-        (await this.#effects.hold(callId, (signal) =>
-          this.#takeOn(this.#invocation(permit, signal), receipt),
+        (await this.#effects.hold(callId, async (signal) =>
+          this.#takeOn(await this.#invocation(permit, signal), receipt),
         ));
       if (outcome) return outcome;
     }
@@ -156,7 +161,8 @@ export class Runner {
     throw new Fault("UNAVAILABLE", "The permit has expired.");
   }
 
-  #invocation(permit: Permit, signal: AbortSignal): Invocation {
-    return { permit, signal, workspace: this.#workspaces.of(permit) };
+  async #invocation(permit: Permit, signal: AbortSignal): Promise<Invocation> {
+    const bundle = permit.bundle ? await this.#places.bundle(permit.bundle) : undefined;
+    return { permit, signal, bundle, workspace: this.#places.workspace(permit) };
   }
 }

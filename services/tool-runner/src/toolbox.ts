@@ -14,6 +14,7 @@ import { edit } from "./tools/edit.ts";
 import { glob } from "./tools/glob.ts";
 import { grep } from "./tools/grep.ts";
 import { listdir } from "./tools/listdir.ts";
+import { loadSkill } from "./tools/load-skill.ts";
 import { read } from "./tools/read.ts";
 import type { Tool, ToolOutput } from "./tools/tool.ts";
 import { write } from "./tools/write.ts";
@@ -35,6 +36,8 @@ export interface Invocation {
   permit: Permit;
   /** The real, absolute path of a folder that exists. */
   workspace: string;
+  /** The folder of its space's supporting files, if there are any. */
+  bundle?: string;
   signal: AbortSignal;
 }
 
@@ -62,7 +65,8 @@ export function createToolbox(options: {
     try {
       signal.throwIfAborted();
       const context = {
-        workspace: new Workspace(call.workspace, hidden),
+        workspace: new Workspace(call.workspace, hidden, call.permit.confine?.paths),
+        bundle: call.bundle,
         writable,
         sandbox,
         ripgrep,
@@ -99,7 +103,7 @@ type Choice = (permit: Permit) => Pick<Tool, "run">;
 
 function toolOf({ tool: name, command, effect }: Permit): Pick<Tool, "run"> {
   if (command) return commandTool(command.script, command.parameters);
-  const tool = TOOLS.find(({ definition }) => definition.name === name);
+  const tool = [...TOOLS, loadSkill].find(({ definition }) => definition.name === name);
   if (!tool) {
     const names = builtinTools.map((definition) => definition.name).join(", ");
     throw new Fault("NOT_FOUND", `There is no tool ${JSON.stringify(name)}. The built-in ones are ${names}.`);

@@ -54,9 +54,10 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
     publish: [
       ...records("receipt", "decision"),
       addresses.approval("*").subject,
+      addresses.rateWindow("*").subject,
       rpc("RunnerService"),
       ...replyTo("operator"),
-      ...api("STREAM.MSG.GET", [...trees, streams.approvals]),
+      ...api("STREAM.MSG.GET", [...trees, streams.approvals, streams.rates]),
       ...api("STREAM.PURGE", [streams.approvals]),
     ],
     subscribe: [rpc("GateService")],

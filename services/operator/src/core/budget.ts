@@ -7,17 +7,22 @@ import {
   BudgetSchema,
   type Failure,
   failure,
-  INVOKE_TOOL,
   required,
   type Spend,
   type Usage,
 } from "@watchbill/protocol";
 import type { Price, Tariff } from "../models/index.ts";
+import { startsChild } from "./persona.ts";
 
 /** What a model call costs, and how long its reply may be. */
 export interface Terms {
   tariff: Tariff;
   outputTokensMax: number;
+}
+
+export interface Pair {
+  caller: AgentDefinition;
+  child: AgentDefinition;
 }
 
 export interface Reservation {
@@ -116,10 +121,10 @@ export function costOf(usage: Usage, price: Price): number {
 }
 
 /** One child's share of what is left. The turn's children get equal shares, and the parent keeps one too. */
-export function slice(run: RunState, child: AgentDefinition, nowMs: number): Budget | { refused: string } {
+export function slice(run: RunState, { caller, child }: Pair, nowMs: number): Budget | { refused: string } {
   const budget = budgetOf(run);
   const left = remaining(run);
-  const open = run.calls.filter(({ use, outcome }) => use.name === INVOKE_TOOL && !outcome);
+  const open = run.calls.filter(({ use, outcome }) => startsChild(caller, use.name) && !outcome);
   const unserved = open.filter(({ delegated }) => !delegated).length;
 
   if (budget.depth < 1) return { refused: "the tree is as deep as maxDepth allows" };

@@ -3,33 +3,39 @@ import { type CallState, type EntryInit, type RunState, spanUnder } from "@watch
 import {
   type AgentDefinition,
   Effect,
-  parseArguments,
   qualifiedName,
   required,
   type Started,
   StartedSchema,
 } from "@watchbill/protocol";
-import { slice } from "./budget.ts";
+import { type Pair, slice } from "./budget.ts";
+import { personaFor, taskOf } from "./persona.ts";
 
 /** The intent to start a child, or the error that the model gets when the tree's limits forbid one. */
-export function delegate(run: RunState, call: CallState, child: AgentDefinition, nowMs: number): EntryInit {
+export function delegate(run: RunState, call: CallState, pair: Pair, nowMs: number): EntryInit {
   const callId = call.id;
-  const budget = slice(run, child, nowMs);
+  const budget = slice(run, pair, nowMs);
   if ("refused" in budget) {
     const outcome = { isError: true, text: `No agent was started: ${budget.refused}. Go on without it.` };
     return { case: "settled", value: { callId, tool: call.use.name, effect: Effect.READ, outcome } };
   }
-  const agent = qualifiedName(child);
-  return {
-    case: "delegated",
-    value: { callId, agent, budget, maxIterations: child.maxIterations, atMs: nowMs },
+  const { caller, child } = pair;
+  const persona = personaFor(caller, call.use);
+  const value = {
+    callId,
+    agent: qualifiedName(child),
+    budget,
+    maxIterations: child.maxIterations,
+    atMs: nowMs,
+    persona,
   };
+  return { case: "delegated", value };
 }
 
 /** A child's first entry. Its lineage is what makes its ancestors' restrictions bind it. */
-export function childStart({ started }: RunState, call: CallState): Started {
-  const { agent, budget, maxIterations, atMs } = required(call.delegated, "delegation");
-  const task = String(parseArguments(call.use.arguments).values.task);
+export function childStart({ started }: RunState, call: CallState, caller: AgentDefinition): Started {
+  const { agent, budget, maxIterations, atMs, persona } = required(call.delegated, "delegation");
+  const task = taskOf(caller, call.use);
   return create(StartedSchema, {
     id: call.id,
     catalog: started.catalog,
@@ -39,6 +45,8 @@ export function childStart({ started }: RunState, call: CallState): Started {
     mode: started.mode,
     workspaceId: started.workspaceId,
     requester: started.requester,
+    tool: call.use.name,
+    persona,
     budget,
     maxIterations,
     atMs,

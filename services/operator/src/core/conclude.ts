@@ -6,5 +6,8 @@ export function conclude(run: RunState, error: Failure | undefined, nowMs: numbe
   const status = error ? (error.code === "CANCELLED" ? "cancelled" : "failed") : "completed";
   const result = { ...describeRun(run, status), error, finishedAt: new Date(nowMs).toISOString() };
   // A model call that is being abandoned may be billed all the same.
-  return { case: "finished", value: { run: result, spent: addSpend(run.spent, run.reserved) } };
+  return {
+    case: "finished",
+    value: { run: result, spent: addSpend(run.spent, run.reserved), tool: run.started.tool },
+  };
 }

@@ -10,7 +10,12 @@ import { decide } from "./decide.ts";
 
 const price = { inputUsd: 2, outputUsd: 10, cacheReadUsd: 0.2, cacheWriteUsd: 2.5 };
 const terms = { tariff: () => price, outputTokensMax: 4000 };
-const agent = create(AgentDefinitionSchema, { space: "ops", id: "child", maxIterations: 6 });
+const agent = create(AgentDefinitionSchema, {
+  space: "ops",
+  id: "child",
+  maxIterations: 6,
+  tools: [{ name: "invoke_agent", kind: { case: "delegation", value: {} } }],
+});
 const roomy = { turns: 100, tokens: 1e6, costUsd: 10, runs: 10 };
 
 function begin(allowance = roomy) {
@@ -107,12 +112,15 @@ function simulate(run, moves, billed) {
     const [step] = decide(run, terms, 0);
     if (step.kind === "finish") return entry(conclude(run, step.error, 0)).kind.value;
     if (step.kind === "record") play(run, step.entry);
-    if (step.kind === "submit") play(run, delegate(run, step.call, agent, 0));
+    if (step.kind === "submit") play(run, delegate(run, step.call, { caller: agent, child: agent }, 0));
     if (step.kind === "startChild") {
       billed.runs++;
       play(
         run,
-        received({ case: "child", value: simulate(freshState(childStart(run, step.call)), moves, billed) }),
+        received({
+          case: "child",
+          value: simulate(freshState(childStart(run, step.call, agent)), moves, billed),
+        }),
       );
     }
     if (step.kind !== "askModel") continue;

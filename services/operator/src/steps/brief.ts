@@ -1,20 +1,21 @@
-import { renderSystemPrompt } from "@watchbill/prompt";
+import { textOf } from "@watchbill/journal";
+import { renderSkills, renderSystemPrompt } from "@watchbill/prompt";
 import { Fault, NATS_REQUESTER } from "@watchbill/protocol";
 import type { Scene } from "../context.ts";
 
 /** Renders the system prompt, once: caches and signed reasoning both need it never to change. */
 export function brief({ run, roster, agent, record }: Scene): void {
   try {
-    const { context, requester } = run.started;
+    const { context, requester, persona, earlier, messages } = run.started;
     const user = requester === NATS_REQUESTER ? undefined : { id: requester };
-    const system = renderSystemPrompt(agent, {
-      workspace: roster.workspace,
-      context,
-      user,
-    });
+    const asked = messages.slice(earlier?.messages).filter(({ role }) => role === "user");
+    const request = asked.map(({ blocks }) => textOf(blocks)).join("\n");
+    const facts = { workspace: roster.workspace, context, user, request, persona };
+    const system = earlier?.system ?? renderSystemPrompt(agent, facts);
+    const skills = earlier && renderSkills(agent, facts);
     const texts = [system, ...agent.tools.flatMap((tool) => [tool.name, tool.description, tool.inputSchema])];
     const sizeBytes = texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
-    record({ case: "briefed", value: { system, sizeBytes } });
+    record({ case: "briefed", value: { system, sizeBytes, skills } });
   } catch (error) {
     record({ case: "halted", value: Fault.of(error).failure });
   }

@@ -4,10 +4,14 @@ import type { Scene } from "../context.ts";
 import { childStart } from "../core/child.ts";
 
 /** A cancel carries the child's first entry too, so it works even if it overtakes the start. */
-export async function startChild({ context, run }: Scene, call: CallState, cancel?: Failure): Promise<void> {
+export async function startChild(
+  { context, run, agent }: Scene,
+  call: CallState,
+  cancel?: Failure,
+): Promise<void> {
   await sendWork(context.store, cancel ? "urgent" : "work", {
     runId: call.id,
-    start: childStart(run, call),
+    start: childStart(run, call, agent),
     input: cancel && { id: "cancel", kind: { case: "cancel", value: cancel } },
   });
 }

@@ -39,7 +39,7 @@ export async function submitCall(scene: Scene, call: CallState, intent: Intent):
     if (!run.halt) record({ case: "judged", value: { callId, effect, approval: answer.value } });
   } else if (intent === Intent.RUN) {
     const child = await context.definitions.agent(roster, answer.value?.agent ?? "");
-    if (!run.halt) record(delegate(run, call, child, Date.now()));
+    if (!run.halt) record(delegate(run, call, { caller: scene.agent, child }, Date.now()));
   } else {
     record({ case: "judged", value: { callId, effect } });
   }
@@ -53,9 +53,18 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
   }
 
   const span = intent === Intent.RUN ? toolSpan(context.tracer, run, call) : undefined;
-  const { catalog, lineage, mode, workspaceId, traceparent } = run.started;
+  const { catalog, lineage, mode, workspaceId, persona, traceparent } = run.started;
   const request = create(SubmitRequestSchema, {
-    call: { id, tool: use.name, arguments: use.arguments, catalog, lineage, mode, workspaceId },
+    call: {
+      id,
+      tool: use.name,
+      arguments: use.arguments,
+      catalog,
+      lineage,
+      mode,
+      workspaceId,
+      only: persona?.tools,
+    },
     intent,
     decision,
     traceparent: span?.traceparent ?? traceparent,

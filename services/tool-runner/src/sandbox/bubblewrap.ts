@@ -6,7 +6,7 @@ import { json, text } from "node:stream/consumers";
 import { Fault, messageOf } from "@watchbill/protocol";
 import { MOUNT } from "../workspace/paths.ts";
 import { Capture } from "./capture.ts";
-import { systemMounts, workspaceMounts } from "./mounts.ts";
+import { bundleMounts, holdParts, systemMounts, workspaceMounts } from "./mounts.ts";
 import type { Ending, Sandbox } from "./sandbox.ts";
 
 const ISOLATION = [
@@ -46,6 +46,7 @@ kill -CONT $!
 wait $!
 exit $status`;
 
+const FIRST_PART_FD = 5;
 /** Linux takes no longer argument or variable than 128 KiB. */
 const VALUE_BYTES_MAX = 127 * 1024;
 
@@ -58,21 +59,34 @@ export function bubblewrap(options: { hidden: string[]; program: () => Promise<s
       });
       job.signal.throwIfAborted();
       const variables = Object.entries({ ...ENVIRONMENT, ...job.variables });
+      const parts = holdParts(job, options.hidden);
       const args = [
         ...ISOLATION,
         ...systemMounts(options.hidden),
-        ...workspaceMounts(job, options.hidden),
+        ...workspaceMounts(
+          job,
+          options.hidden,
+          parts?.map(({ real }, at) => ({ real, fd: FIRST_PART_FD + at })),
+        ),
+        ...bundleMounts(job),
         ...["--remount-ro", "/", "--chdir", join(MOUNT, job.cwd), "--info-fd", "3"],
         ...variables.flatMap(([name, value]) => ["--setenv", name, value]),
         ...["--", "/bin/bash", "-c", INIT, "init", job.script],
       ];
-      return supervise(program, args, job.signal);
+      return supervise(program, args, job.signal, parts?.map(({ fd }) => fd) ?? []).finally(() => {
+        for (const { release } of parts ?? []) release();
+      });
     },
   };
 }
 
-async function supervise(program: string, args: string[], signal: AbortSignal): Promise<Ending> {
-  const child = spawn(program, args, { env: {}, stdio: ["ignore", "pipe", "pipe", "pipe", "pipe"] });
+async function supervise(
+  program: string,
+  args: string[],
+  signal: AbortSignal,
+  fds: number[],
+): Promise<Ending> {
+  const child = spawn(program, args, { env: {}, stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", ...fds] });
   await once(child, "spawn").catch((error) => {
     throw unavailable(`${messageOf(error)}. Check that bubblewrap is installed.`);
   });
@@ -97,7 +111,12 @@ async function supervise(program: string, args: string[], signal: AbortSignal): 
   const [started] = await Promise.all([text(child.stdio[4] as Readable), once(child, "close")]);
   signal.removeEventListener("abort", kill);
 
-  if (started) return { output: output.text, exitCode: killed ? undefined : (child.exitCode ?? undefined) };
+  if (started)
+    return {
+      output: output.text,
+      sizeBytes: output.cutFromBytes,
+      exitCode: killed ? undefined : (child.exitCode ?? undefined),
+    };
   signal.throwIfAborted();
   throw unavailable(
     `${complaint.text.trim()}\nBubblewrap needs user namespaces: allow them for Watchbill's user, in the ` +

@@ -21,6 +21,10 @@ export class Capture {
     if (lines.length > 0) this.add(Buffer.from(`${lines.join("\n")}\n`));
   }
 
+  get cutFromBytes(): number | undefined {
+    return this.#size > RESULT_BYTES_MAX ? this.#size : undefined;
+  }
+
   get text(): string {
     if (this.#size <= RESULT_BYTES_MAX) return this.#head.toString("utf8", 0, this.#size);
     const ends = (bytes: number): string =>

@@ -1,6 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { type Held, hold } from "../workspace/hold.ts";
 import { contains, MOUNT, realPath } from "../workspace/paths.ts";
+import { Workspace } from "../workspace/workspace.ts";
 import type { Job } from "./sandbox.ts";
 
 const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
@@ -23,17 +25,54 @@ export function systemMounts(hidden: string[]): string[] {
   });
 }
 
-export function workspaceMounts({ workspace, writable }: Job, hidden: string[]): string[] {
+export function bundleMounts({ bundle }: Job): string[] {
+  if (!bundle) return [];
+  const present = ["skills", "tools", "hooks"].filter((name) => existsSync(join(bundle, name)));
+  return present.flatMap((name) => ["--ro-bind", join(bundle, name), `/${name}`]);
+}
+
+/** The parts of the workspace that a confined job gets. They are mounted by descriptor, as a path could be swapped for a link. */
+export function holdParts({ workspace, only }: Job, hidden: string[]): Held[] | undefined {
+  return only?.flatMap((real) => {
+    try {
+      const held = hold(new Workspace(workspace, hidden), real);
+      if (held.real === real) return [held];
+      held.release();
+    } catch {
+      // What is missing, hidden or outside the workspace is left out.
+    }
+    return [];
+  });
+}
+
+export function workspaceMounts(
+  { workspace, writable }: Job,
+  hidden: string[],
+  parts?: { real: string; fd: number }[],
+): string[] {
   const inSandbox = (real: string): string => join(MOUNT, relative(workspace, real));
-  const inside = outermost(hidden, workspace);
-  // Only what exists can be covered, and a command must not be the one to create it.
-  if (writable) for (const real of inside) if (!existsSync(real)) mkdirSync(real, { recursive: true });
-  // A mount point cannot be renamed. Otherwise a command could move a hidden path from under its name.
-  const pinned = new Set(writable ? inside.flatMap((real) => foldersBetween(workspace, real)) : []);
-  return [
-    ...[workspace, ...pinned].flatMap((real) => [writable ? "--bind" : "--ro-bind", real, inSandbox(real)]),
-    ...inside.filter(existsSync).flatMap((real) => mask(real, inSandbox(real))),
-  ];
+  const bind = writable ? "--bind" : "--ro-bind";
+  const whole = parts
+    ? [
+        "--tmpfs",
+        MOUNT,
+        ...parts.flatMap(({ real, fd }) => [`${bind}-fd`, String(fd), inSandbox(real)]),
+        "--remount-ro",
+        MOUNT,
+      ]
+    : [bind, workspace, MOUNT];
+  const covers = (parts?.map(({ real }) => real) ?? [workspace]).flatMap((top) => {
+    const inside = outermost(hidden, top);
+    // Only what exists can be covered, and a command must not be the one to create it.
+    if (writable) for (const real of inside) if (!existsSync(real)) mkdirSync(real, { recursive: true });
+    // A mount point cannot be renamed. Otherwise a command could move a hidden path from under its name.
+    const pinned = new Set(writable ? inside.flatMap((real) => foldersBetween(top, real)) : []);
+    return [
+      ...[...pinned].flatMap((real) => [bind, real, inSandbox(real)]),
+      ...inside.filter(existsSync).flatMap((real) => mask(real, inSandbox(real))),
+    ];
+  });
+  return [...whole, ...covers];
 }
 
 function outermost(hidden: string[], folder: string): string[] {

@@ -4,6 +4,10 @@ export interface Job {
   variables: Record<string, string>;
   /** The real path of the folder that appears at /workspace. */
   workspace: string;
+  /** If given, only these paths of it appear. */
+  only?: string[];
+  /** A folder whose skills, tools and hooks appear at the root, read-only. */
+  bundle?: string;
   writable: boolean;
   /** Relative to the workspace. */
   cwd: string;
@@ -14,6 +18,8 @@ export interface Job {
 export interface Ending {
   /** Standard output and error in the order written, cut to their two ends if long. */
   output: string;
+  /** Of the whole output, if it was cut. */
+  sizeBytes?: number;
   /** Absent when the job was killed. */
   exitCode?: number;
 }

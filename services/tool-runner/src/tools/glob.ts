@@ -5,7 +5,7 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import { Capture } from "../sandbox/capture.ts";
 import { inBatches, walk } from "../workspace/walk.ts";
-import { defineTool, pathSchema } from "./tool.ts";
+import { captured, defineTool, pathSchema } from "./tool.ts";
 
 const BATCH_PATHS = 1000;
 const BATCH_MS_MAX = 1000;
@@ -31,7 +31,7 @@ export const glob = defineTool({
       const matching = promptly(() => files.filter(({ located }) => matches(relative(folder, located))));
       found.addLines(matching.map(({ located }) => workspace.nameOf(located)));
     }
-    return found.text || "No files match.";
+    return captured(found, "No files match.");
   },
 });
 

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { Capture } from "../sandbox/capture.ts";
 import { isFolder, openFile } from "../workspace/hold.ts";
 import { inBatches, walk } from "../workspace/walk.ts";
-import { defineTool, pathSchema } from "./tool.ts";
+import { captured, defineTool, pathSchema } from "./tool.ts";
 
 const BATCH_FILES = 256;
 const FIRST_FD = 3;
@@ -45,7 +45,7 @@ export const grep = defineTool({
     });
     if (!isFolder(workspace, top)) {
       await search([open(top)], query);
-      return query.found.text || "No matches.";
+      return captured(query.found, "No matches.");
     }
     let unread = 0;
     for await (const batch of inBatches(walk(workspace, top, { depthMax: Infinity, signal }), BATCH_FILES)) {
@@ -61,7 +61,7 @@ export const grep = defineTool({
       if (sources.length > 0) await search(sources, query);
     }
     const note = unread > 0 ? `\n[Files or folders that could not be read: ${unread}.]` : "";
-    return (query.found.text || "No matches.") + note;
+    return captured(query.found, "No matches.", note);
   },
 });
 

@@ -2,7 +2,7 @@ import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
 import { Capture } from "../sandbox/capture.ts";
 import { type Entry, walk } from "../workspace/walk.ts";
-import { defineTool, pathSchema } from "./tool.ts";
+import { captured, defineTool, pathSchema } from "./tool.ts";
 
 const MARKS: Record<Entry["kind"], string> = {
   file: "",
@@ -25,6 +25,6 @@ export const listdir = defineTool({
     const entries = walk(workspace, workspace.locate(path), { depthMax: recursive ? Infinity : 1, signal });
     for await (const { located, kind } of entries)
       listing.addLines([workspace.nameOf(located) + MARKS[kind]]);
-    return listing.text || "The folder is empty.";
+    return captured(listing, "The folder is empty.");
   },
 });

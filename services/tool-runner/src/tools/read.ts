@@ -5,7 +5,7 @@ import { PAGE_BYTES } from "../sandbox/capture.ts";
 import { type OpenFile, openFile, requireText } from "../workspace/hold.ts";
 import { bytesAt, NEWLINE, passLines, seekLine } from "../workspace/lines.ts";
 import { refusal } from "../workspace/refusal.ts";
-import { defineTool, pathSchema } from "./tool.ts";
+import { defineTool, pathSchema, type ToolOutput } from "./tool.ts";
 
 export const read = defineTool({
   name: "read",
@@ -33,7 +33,7 @@ export const read = defineTool({
   },
 });
 
-function whole(file: OpenFile, path: string): string {
+function whole(file: OpenFile, path: string): string | ToolOutput {
   const bytes = bytesAt(file, 0, RESULT_BYTES_MAX);
   requireText(bytes, path);
   if (file.size <= RESULT_BYTES_MAX) return bytes.toString();
@@ -45,7 +45,8 @@ function whole(file: OpenFile, path: string): string {
     tail.subarray(tail.subarray(0, -1).indexOf(NEWLINE) + 1),
     file.size,
   );
-  return `${ends}\n[To see what was left out, read with start=${lines + 1}, or search with grep.]`;
+  const text = `${ends}\n[To see what was left out, read with start=${lines + 1}, or search with grep.]`;
+  return { text, isError: false, interrupted: false, sizeBytes: file.size };
 }
 
 function page(file: OpenFile, path: string, range: { offset: number; first: number; last: number }): string {

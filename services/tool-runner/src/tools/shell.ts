@@ -5,14 +5,21 @@ import type { ToolContext, ToolOutput } from "./tool.ts";
 /** Runs bash source in the sandbox, and tells the model how it ended. */
 export async function runShell(
   job: Pick<Job, "script" | "variables" | "cwd">,
-  { sandbox, workspace, writable, signal }: ToolContext,
+  { sandbox, workspace, bundle, writable, signal }: ToolContext,
 ): Promise<ToolOutput> {
-  const { output, exitCode } = await sandbox.run({ ...job, workspace: workspace.root, writable, signal });
-  if (exitCode === 0) return { text: output, isError: false, interrupted: false };
+  const { output, sizeBytes, exitCode } = await sandbox.run({
+    ...job,
+    workspace: workspace.root,
+    only: workspace.only,
+    bundle,
+    writable,
+    signal,
+  });
+  if (exitCode === 0) return { text: output, isError: false, interrupted: false, sizeBytes };
   const interrupted = exitCode === undefined;
   const cause = signal.aborted ? `${messageOf(signal.reason)} ` : "";
   const ending = interrupted
     ? `${cause}The command was killed, and may be partly done.`
     : `Exit code ${exitCode}.`;
-  return { text: output ? `${ending}\n${output}` : ending, isError: true, interrupted };
+  return { text: output ? `${ending}\n${output}` : ending, isError: true, interrupted, sizeBytes };
 }

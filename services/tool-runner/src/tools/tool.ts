@@ -7,6 +7,7 @@ import {
   ToolDefinitionSchema,
 } from "@watchbill/protocol";
 import { z } from "zod";
+import type { Capture } from "../sandbox/capture.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -15,11 +16,14 @@ export interface ToolOutput {
   isError: boolean;
   /** A command had started and was killed, so its effect is unknown. */
   interrupted: boolean;
+  /** Of the whole output, if it was cut. */
+  sizeBytes?: number;
 }
 
 /** All that a tool may reach. */
 export interface ToolContext {
   workspace: Workspace;
+  bundle?: string;
   writable: boolean;
   sandbox: Sandbox;
   ripgrep(): Promise<string>;
@@ -31,6 +35,10 @@ export interface Tool {
   definition: ToolDefinition;
   /** Plain text is a success. It throws only if nothing was changed. */
   run(input: unknown, context: ToolContext): Promise<string | ToolOutput>;
+}
+
+export function captured({ text, cutFromBytes }: Capture, ifEmpty: string, note = ""): ToolOutput {
+  return { text: (text || ifEmpty) + note, isError: false, interrupted: false, sizeBytes: cutFromBytes };
 }
 
 export const pathSchema = z

@@ -11,6 +11,7 @@ export interface Held {
   /** On Linux this leads to the very file that was checked, whatever has been renamed since. */
   path: string;
   real: string;
+  fd: number;
   stats: Stats;
   release(): void;
 }
@@ -35,7 +36,7 @@ export function hold(workspace: Workspace, located: string): Held {
     const stats = fstatSync(fd);
     // The kernel marks the name of a file that has been replaced since, and a hidden one must stay hidden.
     if (real.endsWith(" (deleted)")) workspace.check(real.slice(0, real.lastIndexOf(" ")), name);
-    return { path, real, stats, release: closeSync.bind(null, fd) };
+    return { path, real, fd, stats, release: closeSync.bind(null, fd) };
   } catch (error) {
     if (fd !== undefined) closeSync(fd);
     throw reworded(error, name);

@@ -11,11 +11,14 @@ const HIDDEN = "belongs to Watchbill itself, and no tool may use it.";
 /** The part of the host's files that tools may use. */
 export class Workspace {
   readonly root: string;
+  /** Real paths, if a hook has left only those. */
+  readonly only?: string[];
   readonly #hidden: string[];
 
-  /** All of these paths are real and absolute. */
-  constructor(root: string, hidden: string[]) {
+  /** `only` is relative to the root. The other paths are real and absolute. */
+  constructor(root: string, hidden: string[], only?: string[]) {
     this.root = root;
+    this.only = only?.map((path) => join(root, path));
     this.#hidden = hidden.filter((path) => contains(root, path));
     if (this.hides(root)) {
       throw new Fault("INVALID_SETTINGS", "The workspace is Watchbill's own data folder. Choose another.");
@@ -23,7 +26,14 @@ export class Workspace {
   }
 
   hides(real: string): boolean {
-    return this.#hidden.some((path) => contains(path, real));
+    return this.#hidden.some((path) => contains(path, real)) || this.#excludes(real);
+  }
+
+  /** The folders on the way to an allowed path can be passed through. */
+  #excludes(real: string): boolean {
+    return (
+      real !== this.root && this.only?.some((path) => contains(path, real) || contains(real, path)) === false
+    );
   }
 
   /** What a model calls a real path. */
@@ -34,6 +44,12 @@ export class Workspace {
   /** Refuses a real path that tools may not use, under the name that was asked for. */
   check(real: string, name: string): void {
     if (!contains(this.root, real)) throw refusal(name, OUTSIDE);
+    if (this.#excludes(real)) {
+      throw refusal(
+        name,
+        `is outside what a sandbox hook allows: ${this.only?.map((path) => this.nameOf(path)).join(", ")}.`,
+      );
+    }
     if (this.hides(real)) throw refusal(name, HIDDEN);
   }
 

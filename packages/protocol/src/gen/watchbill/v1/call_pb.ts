@@ -8,7 +8,7 @@ import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobu
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Approval } from "./api_pb.ts";
 import { file_watchbill_v1_api } from "./api_pb.ts";
-import type { Command, Effect, Mode } from "./definition_pb.ts";
+import type { Command, Confine, Effect, Mode } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/call.proto.
  */
 export const file_watchbill_v1_call: GenFile = /*@__PURE__*/
-  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCKNAQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCSKUAQoNU3VibWl0UmVxdWVzdBIgCgRjYWxsGAEgASgLMhIud2F0Y2hiaWxsLnYxLkNhbGwSJAoGaW50ZW50GAIgASgOMhQud2F0Y2hiaWxsLnYxLkludGVudBImCghkZWNpc2lvbhgDIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQSEwoLdHJhY2VwYXJlbnQYBCABKAkiwAEKDlN1Ym1pdFJlc3BvbnNlEiQKBmVmZmVjdBgBIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSAASKgoIYXBwcm92YWwYAyABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWxIABIoCgdjbGVhcmVkGAQgASgLMhUud2F0Y2hiaWxsLnYxLkNsZWFyZWRIAEIICgZhbnN3ZXIiGAoHQ2xlYXJlZBINCgVhZ2VudBgBIAEoCSJ1CgdPdXRjb21lEgwKBHRleHQYASABKAkSEAoIaXNfZXJyb3IYAiABKAgSKAoFc3RhdGUYAyABKA4yGS53YXRjaGJpbGwudjEuQWN0aW9uU3RhdGUSDAoEcnVsZRgEIAEoCRISCgpkZWNpZGVkX2J5GAUgASgJIlAKD0FwcHJvdmFsUmVxdWVzdBIoCghhcHByb3ZhbBgBIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBITCgtjYWxsX2RpZ2VzdBgCIAEoCSJwCghEZWNpc2lvbhITCgtjYWxsX2RpZ2VzdBgBIAEoCRIkCgZydWxpbmcYAiABKA4yFC53YXRjaGJpbGwudjEuUnVsaW5nEgoKAmJ5GAMgASgJEg4KBnJlYXNvbhgEIAEoCRINCgVhdF9tcxgFIAEoASLwAQoGUGVybWl0Eg8KB2NhbGxfaWQYASABKAkSDAoEdG9vbBgCIAEoCRIRCglhcmd1bWVudHMYAyABKAkSJAoGZWZmZWN0GAQgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBImCgdjb21tYW5kGAUgASgLMhUud2F0Y2hiaWxsLnYxLkNvbW1hbmQSEQoJd29ya3NwYWNlGAYgASgJEhUKDWV4cGlyZXNfYXRfbXMYByABKAESJgoHcHVycG9zZRgIIAEoDjIVLndhdGNoYmlsbC52MS5QdXJwb3NlEhQKDHdvcmtzcGFjZV9pZBgJIAEoCSJRCgdSZWNlaXB0EhQKCmNsYWltZWRfYnkYASABKAlIABIoCgdvdXRjb21lGAIgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWVIAEIGCgRraW5kIksKDkV4ZWN1dGVSZXF1ZXN0EiQKBnBlcm1pdBgBIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQSEwoLdHJhY2VwYXJlbnQYAiABKAkiOQoPRXhlY3V0ZVJlc3BvbnNlEiYKB291dGNvbWUYASABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZSpXCgZJbnRlbnQSFgoSSU5URU5UX1VOU1BFQ0lGSUVEEAASEAoMSU5URU5UX0pVREdFEAESDgoKSU5URU5UX1JVThACEhMKD0lOVEVOVF9XSVRIRFJBVxADKssBCgtBY3Rpb25TdGF0ZRIcChhBQ1RJT05fU1RBVEVfVU5TUEVDSUZJRUQQABIZChVBQ1RJT05fU1RBVEVfUFJPUE9TRUQQARIaChZBQ1RJT05fU1RBVEVfQVRURU1QVEVEEAISGQoVQUNUSU9OX1NUQVRFX1ZFUklGSUVEEAMSFwoTQUNUSU9OX1NUQVRFX0RFTklFRBAEEhcKE0FDVElPTl9TVEFURV9GQUlMRUQQBRIaChZBQ1RJT05fU1RBVEVfVU5DRVJUQUlOEAYqcgoGUnVsaW5nEhYKElJVTElOR19VTlNQRUNJRklFRBAAEhMKD1JVTElOR19BUFBST1ZFRBABEhEKDVJVTElOR19ERU5JRUQQAhISCg5SVUxJTkdfRVhQSVJFRBADEhQKEFJVTElOR19XSVRIRFJBV04QBCpcCgdQdXJwb3NlEhcKE1BVUlBPU0VfVU5TUEVDSUZJRUQQABIRCg1QVVJQT1NFX1NUQVJUEAESEwoPUFVSUE9TRV9DT0xMRUNUEAISEAoMUFVSUE9TRV9TVE9QEAMyUgoLR2F0ZVNlcnZpY2USQwoGU3VibWl0Ehsud2F0Y2hiaWxsLnYxLlN1Ym1pdFJlcXVlc3QaHC53YXRjaGJpbGwudjEuU3VibWl0UmVzcG9uc2UyVwoNUnVubmVyU2VydmljZRJGCgdFeGVjdXRlEhwud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXF1ZXN0Gh0ud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXNwb25zZWIGcHJvdG8z", [file_watchbill_v1_api, file_watchbill_v1_definition]);
+  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCK0AQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCRIlCgRvbmx5GAggASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcyIaCglUb29sTmFtZXMSDQoFbmFtZXMYASADKAkilAEKDVN1Ym1pdFJlcXVlc3QSIAoEY2FsbBgBIAEoCzISLndhdGNoYmlsbC52MS5DYWxsEiQKBmludGVudBgCIAEoDjIULndhdGNoYmlsbC52MS5JbnRlbnQSJgoIZGVjaXNpb24YAyABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAQgASgJIsABCg5TdWJtaXRSZXNwb25zZRIkCgZlZmZlY3QYASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EigKB291dGNvbWUYAiABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZUgAEioKCGFwcHJvdmFsGAMgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsSAASKAoHY2xlYXJlZBgEIAEoCzIVLndhdGNoYmlsbC52MS5DbGVhcmVkSABCCAoGYW5zd2VyIhgKB0NsZWFyZWQSDQoFYWdlbnQYASABKAkiiQEKB091dGNvbWUSDAoEdGV4dBgBIAEoCRIQCghpc19lcnJvchgCIAEoCBIoCgVzdGF0ZRgDIAEoDjIZLndhdGNoYmlsbC52MS5BY3Rpb25TdGF0ZRIMCgRydWxlGAQgASgJEhIKCmRlY2lkZWRfYnkYBSABKAkSEgoKc2l6ZV9ieXRlcxgGIAEoASJQCg9BcHByb3ZhbFJlcXVlc3QSKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSEwoLY2FsbF9kaWdlc3QYAiABKAkicAoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIKCgJieRgDIAEoCRIOCgZyZWFzb24YBCABKAkSDQoFYXRfbXMYBSABKAEiqAIKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEiYKB3B1cnBvc2UYCCABKA4yFS53YXRjaGJpbGwudjEuUHVycG9zZRIUCgx3b3Jrc3BhY2VfaWQYCSABKAkSDgoGYnVuZGxlGAogASgJEiYKB2NvbmZpbmUYCyABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZSIxCgpSYXRlV2luZG93EiMKBHVzZXMYASADKAsyFS53YXRjaGJpbGwudjEuUmF0ZVVzZSImCgdSYXRlVXNlEgwKBGNhbGwYASABKAkSDQoFYXRfbXMYAiABKAEiUQoHUmVjZWlwdBIUCgpjbGFpbWVkX2J5GAEgASgJSAASKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSABCBgoEa2luZCJLCg5FeGVjdXRlUmVxdWVzdBIkCgZwZXJtaXQYASABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAIgASgJIjkKD0V4ZWN1dGVSZXNwb25zZRImCgdvdXRjb21lGAEgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUqVwoGSW50ZW50EhYKEklOVEVOVF9VTlNQRUNJRklFRBAAEhAKDElOVEVOVF9KVURHRRABEg4KCklOVEVOVF9SVU4QAhITCg9JTlRFTlRfV0lUSERSQVcQAyrLAQoLQWN0aW9uU3RhdGUSHAoYQUNUSU9OX1NUQVRFX1VOU1BFQ0lGSUVEEAASGQoVQUNUSU9OX1NUQVRFX1BST1BPU0VEEAESGgoWQUNUSU9OX1NUQVRFX0FUVEVNUFRFRBACEhkKFUFDVElPTl9TVEFURV9WRVJJRklFRBADEhcKE0FDVElPTl9TVEFURV9ERU5JRUQQBBIXChNBQ1RJT05fU1RBVEVfRkFJTEVEEAUSGgoWQUNUSU9OX1NUQVRFX1VOQ0VSVEFJThAGKnIKBlJ1bGluZxIWChJSVUxJTkdfVU5TUEVDSUZJRUQQABITCg9SVUxJTkdfQVBQUk9WRUQQARIRCg1SVUxJTkdfREVOSUVEEAISEgoOUlVMSU5HX0VYUElSRUQQAxIUChBSVUxJTkdfV0lUSERSQVdOEAQqXAoHUHVycG9zZRIXChNQVVJQT1NFX1VOU1BFQ0lGSUVEEAASEQoNUFVSUE9TRV9TVEFSVBABEhMKD1BVUlBPU0VfQ09MTEVDVBACEhAKDFBVUlBPU0VfU1RPUBADMlIKC0dhdGVTZXJ2aWNlEkMKBlN1Ym1pdBIbLndhdGNoYmlsbC52MS5TdWJtaXRSZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLlN1Ym1pdFJlc3BvbnNlMlcKDVJ1bm5lclNlcnZpY2USRgoHRXhlY3V0ZRIcLndhdGNoYmlsbC52MS5FeGVjdXRlUmVxdWVzdBodLndhdGNoYmlsbC52MS5FeGVjdXRlUmVzcG9uc2ViBnByb3RvMw", [file_watchbill_v1_api, file_watchbill_v1_definition]);
 
 /**
  * @generated from message watchbill.v1.Signed
@@ -84,6 +84,13 @@ export type Call = Message<"watchbill.v1.Call"> & {
    * @generated from field: string workspace_id = 7;
    */
   workspaceId: string;
+
+  /**
+   * Present when the caller was spawned with only some of its agent's tools.
+   *
+   * @generated from field: watchbill.v1.ToolNames only = 8;
+   */
+  only?: ToolNames | undefined;
 };
 
 /**
@@ -92,6 +99,23 @@ export type Call = Message<"watchbill.v1.Call"> & {
  */
 export const CallSchema: GenMessage<Call> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_call, 1);
+
+/**
+ * @generated from message watchbill.v1.ToolNames
+ */
+export type ToolNames = Message<"watchbill.v1.ToolNames"> & {
+  /**
+   * @generated from field: repeated string names = 1;
+   */
+  names: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.ToolNames.
+ * Use `create(ToolNamesSchema)` to create a new message.
+ */
+export const ToolNamesSchema: GenMessage<ToolNames> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 2);
 
 /**
  * @generated from message watchbill.v1.SubmitRequest
@@ -125,7 +149,7 @@ export type SubmitRequest = Message<"watchbill.v1.SubmitRequest"> & {
  * Use `create(SubmitRequestSchema)` to create a new message.
  */
 export const SubmitRequestSchema: GenMessage<SubmitRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 2);
+  messageDesc(file_watchbill_v1_call, 3);
 
 /**
  * @generated from message watchbill.v1.SubmitResponse
@@ -165,7 +189,7 @@ export type SubmitResponse = Message<"watchbill.v1.SubmitResponse"> & {
  * Use `create(SubmitResponseSchema)` to create a new message.
  */
 export const SubmitResponseSchema: GenMessage<SubmitResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 3);
+  messageDesc(file_watchbill_v1_call, 4);
 
 /**
  * Nothing stands in the call's way.
@@ -186,7 +210,7 @@ export type Cleared = Message<"watchbill.v1.Cleared"> & {
  * Use `create(ClearedSchema)` to create a new message.
  */
 export const ClearedSchema: GenMessage<Cleared> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 4);
+  messageDesc(file_watchbill_v1_call, 5);
 
 /**
  * @generated from message watchbill.v1.Outcome
@@ -220,6 +244,13 @@ export type Outcome = Message<"watchbill.v1.Outcome"> & {
    * @generated from field: string decided_by = 5;
    */
   decidedBy: string;
+
+  /**
+   * Of the whole output, if it was cut.
+   *
+   * @generated from field: double size_bytes = 6;
+   */
+  sizeBytes: number;
 };
 
 /**
@@ -227,7 +258,7 @@ export type Outcome = Message<"watchbill.v1.Outcome"> & {
  * Use `create(OutcomeSchema)` to create a new message.
  */
 export const OutcomeSchema: GenMessage<Outcome> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 5);
+  messageDesc(file_watchbill_v1_call, 6);
 
 /**
  * @generated from message watchbill.v1.ApprovalRequest
@@ -249,7 +280,7 @@ export type ApprovalRequest = Message<"watchbill.v1.ApprovalRequest"> & {
  * Use `create(ApprovalRequestSchema)` to create a new message.
  */
 export const ApprovalRequestSchema: GenMessage<ApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 6);
+  messageDesc(file_watchbill_v1_call, 7);
 
 /**
  * @generated from message watchbill.v1.Decision
@@ -288,7 +319,7 @@ export type Decision = Message<"watchbill.v1.Decision"> & {
  * Use `create(DecisionSchema)` to create a new message.
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 7);
+  messageDesc(file_watchbill_v1_call, 8);
 
 /**
  * @generated from message watchbill.v1.Permit
@@ -342,6 +373,20 @@ export type Permit = Message<"watchbill.v1.Permit"> & {
    * @generated from field: string workspace_id = 9;
    */
   workspaceId: string;
+
+  /**
+   * The digest of the supporting files.
+   *
+   * @generated from field: string bundle = 10;
+   */
+  bundle: string;
+
+  /**
+   * Present when the call may see only part of the workspace.
+   *
+   * @generated from field: watchbill.v1.Confine confine = 11;
+   */
+  confine?: Confine | undefined;
 };
 
 /**
@@ -349,7 +394,48 @@ export type Permit = Message<"watchbill.v1.Permit"> & {
  * Use `create(PermitSchema)` to create a new message.
  */
 export const PermitSchema: GenMessage<Permit> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 8);
+  messageDesc(file_watchbill_v1_call, 9);
+
+/**
+ * The recent calls that one rateLimit hook has let through.
+ *
+ * @generated from message watchbill.v1.RateWindow
+ */
+export type RateWindow = Message<"watchbill.v1.RateWindow"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.RateUse uses = 1;
+   */
+  uses: RateUse[];
+};
+
+/**
+ * Describes the message watchbill.v1.RateWindow.
+ * Use `create(RateWindowSchema)` to create a new message.
+ */
+export const RateWindowSchema: GenMessage<RateWindow> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 10);
+
+/**
+ * @generated from message watchbill.v1.RateUse
+ */
+export type RateUse = Message<"watchbill.v1.RateUse"> & {
+  /**
+   * @generated from field: string call = 1;
+   */
+  call: string;
+
+  /**
+   * @generated from field: double at_ms = 2;
+   */
+  atMs: number;
+};
+
+/**
+ * Describes the message watchbill.v1.RateUse.
+ * Use `create(RateUseSchema)` to create a new message.
+ */
+export const RateUseSchema: GenMessage<RateUse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 11);
 
 /**
  * @generated from message watchbill.v1.Receipt
@@ -380,7 +466,7 @@ export type Receipt = Message<"watchbill.v1.Receipt"> & {
  * Use `create(ReceiptSchema)` to create a new message.
  */
 export const ReceiptSchema: GenMessage<Receipt> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 9);
+  messageDesc(file_watchbill_v1_call, 12);
 
 /**
  * @generated from message watchbill.v1.ExecuteRequest
@@ -402,7 +488,7 @@ export type ExecuteRequest = Message<"watchbill.v1.ExecuteRequest"> & {
  * Use `create(ExecuteRequestSchema)` to create a new message.
  */
 export const ExecuteRequestSchema: GenMessage<ExecuteRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 10);
+  messageDesc(file_watchbill_v1_call, 13);
 
 /**
  * @generated from message watchbill.v1.ExecuteResponse
@@ -419,7 +505,7 @@ export type ExecuteResponse = Message<"watchbill.v1.ExecuteResponse"> & {
  * Use `create(ExecuteResponseSchema)` to create a new message.
  */
 export const ExecuteResponseSchema: GenMessage<ExecuteResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 11);
+  messageDesc(file_watchbill_v1_call, 14);
 
 /**
  * @generated from enum watchbill.v1.Intent

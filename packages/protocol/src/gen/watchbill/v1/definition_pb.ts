@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/definition.proto.
  */
 export const file_watchbill_v1_definition: GenFile = /*@__PURE__*/
-  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIi0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkihQMKD0FnZW50RGVmaW5pdGlvbhINCgVzcGFjZRgBIAEoCRISCgpzcGFjZV9uYW1lGAIgASgJEgoKAmlkGAMgASgJEgwKBG5hbWUYBCABKAkSEwoLZGVzY3JpcHRpb24YBSABKAkSEAoIY2F0ZWdvcnkYBiABKAkSFwoPcHJvbXB0X3RlbXBsYXRlGAcgASgJEigKBW1vZGVsGAggASgLMhkud2F0Y2hiaWxsLnYxLk1vZGVsQ2hvaWNlEhYKDm1heF9pdGVyYXRpb25zGAkgASgNEiAKBG1vZGUYCiABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYCyABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEisKBXRvb2xzGAwgAygLMhwud2F0Y2hiaWxsLnYxLlRvb2xEZWZpbml0aW9uEhUKDWJsb2NrZWRfdG9vbHMYDSADKAkSIQoFaG9va3MYDiADKAsyEi53YXRjaGJpbGwudjEuSG9vayKBAQoLTW9kZWxDaG9pY2USEAoIcHJvdmlkZXIYASABKAkSCgoCaWQYAiABKAkSEAoIYmFzZV91cmwYAyABKAkSGAoQYXBpX2tleV92YXJpYWJsZRgEIAEoCRIYCgt0ZW1wZXJhdHVyZRgFIAEoAUgAiAEBQg4KDF90ZW1wZXJhdHVyZSKoAgoMQnVkZ2V0TGltaXRzEhYKCW1heF90dXJucxgBIAEoAUgAiAEBEhcKCm1heF90b2tlbnMYAiABKAFIAYgBARIZCgxtYXhfY29zdF91c2QYAyABKAFIAogBARIYCgttYXhfc2Vjb25kcxgEIAEoAUgDiAEBEhYKCW1heF9kZXB0aBgFIAEoAUgEiAEBEhUKCG1heF9ydW5zGAYgASgBSAWIAQESGQoMbWF4X2NoaWxkcmVuGAcgASgBSAaIAQFCDAoKX21heF90dXJuc0INCgtfbWF4X3Rva2Vuc0IPCg1fbWF4X2Nvc3RfdXNkQg4KDF9tYXhfc2Vjb25kc0IMCgpfbWF4X2RlcHRoQgsKCV9tYXhfcnVuc0IPCg1fbWF4X2NoaWxkcmVuIqQCCg5Ub29sRGVmaW5pdGlvbhIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhQKDGlucHV0X3NjaGVtYRgDIAEoCRIkCgZlZmZlY3QYBCABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EhYKDnNoZWxsX2FyZ3VtZW50GAUgASgJEg0KBW5hbWVkGAYgASgIEhYKDmFsd2F5c19jb25maXJtGAcgASgIEhIKCnJlYWRzX29ubHkYCCABKAgSKAoHY29tbWFuZBgJIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kSAASLgoKZGVsZWdhdGlvbhgKIAEoCzIYLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uSABCBgoEa2luZCKUAQoHQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSDQoFcHJvYmUYAiABKAkSFwoPdGltZW91dF9zZWNvbmRzGAMgASgBEh0KFXByb2JlX3RpbWVvdXRfc2Vjb25kcxgEIAEoARIyCgpwYXJhbWV0ZXJzGAUgAygLMh4ud2F0Y2hiaWxsLnYxLkNvbW1hbmRQYXJhbWV0ZXIiSQoQQ29tbWFuZFBhcmFtZXRlchIMCgRuYW1lGAEgASgJEhAKCHZhcmlhYmxlGAIgASgJEhUKDWRlZmF1bHRfdmFsdWUYAyABKAkicQoKRGVsZWdhdGlvbhI0CgZhZ2VudHMYASADKAsyJC53YXRjaGJpbGwudjEuRGVsZWdhdGlvbi5BZ2VudHNFbnRyeRotCgtBZ2VudHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIp0BCgRIb29rEg0KBXRvb2xzGAEgAygJEg8KB21lc3NhZ2UYAiABKAkSMQoMY29uZmlybV91c2VyGAMgASgLMhkud2F0Y2hiaWxsLnYxLkNvbmZpcm1Vc2VySAASOQoQY29uZmlybV9jb21tYW5kcxgEIAEoCzIdLndhdGNoYmlsbC52MS5Db25maXJtQ29tbWFuZHNIAEIHCgVjaGVjayIxCgtDb25maXJtVXNlchIiCgRmcm9tGAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdCIjCg9Db25maXJtQ29tbWFuZHMSEAoIcGF0dGVybnMYASADKAkqTwoETW9kZRIUChBNT0RFX1VOU1BFQ0lGSUVEEAASDQoJTU9ERV9BVVRPEAESEAoMTU9ERV9BUFBST1ZFEAISEAoMTU9ERV9QUk9QT1NFEAMqkAEKBkVmZmVjdBIWChJFRkZFQ1RfVU5TUEVDSUZJRUQQABIPCgtFRkZFQ1RfUkVBRBABEhQKEEVGRkVDVF9XT1JLU1BBQ0UQAhIVChFFRkZFQ1RfSURFTVBPVEVOVBADEhcKE0VGRkVDVF9SRUNPTkNJTEFCTEUQBBIXChNFRkZFQ1RfSVJSRVZFUlNJQkxFEAViBnByb3RvMw");
+  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIj0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkSDgoGc291cmNlGAMgASgJIroDCg9BZ2VudERlZmluaXRpb24SDQoFc3BhY2UYASABKAkSEgoKc3BhY2VfbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRuYW1lGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJEhAKCGNhdGVnb3J5GAYgASgJEhcKD3Byb21wdF90ZW1wbGF0ZRgHIAEoCRIoCgVtb2RlbBgIIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIgCgRtb2RlGAogASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSKgoGYnVkZ2V0GAsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxIrCgV0b29scxgMIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIVCg1ibG9ja2VkX3Rvb2xzGA0gAygJEiEKBWhvb2tzGA4gAygLMhIud2F0Y2hiaWxsLnYxLkhvb2sSIwoGc2tpbGxzGA8gAygLMhMud2F0Y2hiaWxsLnYxLlNraWxsEg4KBmJ1bmRsZRgQIAEoCSI5CgVTa2lsbBIMCgRuYW1lGAEgASgJEhAKCHRyaWdnZXJzGAIgAygJEhAKCHRlbXBsYXRlGAMgASgJIjEKBkJ1bmRsZRInCgVmaWxlcxgBIAMoCzIYLndhdGNoYmlsbC52MS5CdW5kbGVGaWxlIj8KCkJ1bmRsZUZpbGUSDAoEcGF0aBgBIAEoCRIPCgdjb250ZW50GAIgASgMEhIKCmV4ZWN1dGFibGUYAyABKAgigQEKC01vZGVsQ2hvaWNlEhAKCHByb3ZpZGVyGAEgASgJEgoKAmlkGAIgASgJEhAKCGJhc2VfdXJsGAMgASgJEhgKEGFwaV9rZXlfdmFyaWFibGUYBCABKAkSGAoLdGVtcGVyYXR1cmUYBSABKAFIAIgBAUIOCgxfdGVtcGVyYXR1cmUiqAIKDEJ1ZGdldExpbWl0cxIWCgltYXhfdHVybnMYASABKAFIAIgBARIXCgptYXhfdG9rZW5zGAIgASgBSAGIAQESGQoMbWF4X2Nvc3RfdXNkGAMgASgBSAKIAQESGAoLbWF4X3NlY29uZHMYBCABKAFIA4gBARIWCgltYXhfZGVwdGgYBSABKAFIBIgBARIVCghtYXhfcnVucxgGIAEoAUgFiAEBEhkKDG1heF9jaGlsZHJlbhgHIAEoAUgGiAEBQgwKCl9tYXhfdHVybnNCDQoLX21heF90b2tlbnNCDwoNX21heF9jb3N0X3VzZEIOCgxfbWF4X3NlY29uZHNCDAoKX21heF9kZXB0aEILCglfbWF4X3J1bnNCDwoNX21heF9jaGlsZHJlbiLwAgoOVG9vbERlZmluaXRpb24SDAoEbmFtZRgBIAEoCRITCgtkZXNjcmlwdGlvbhgCIAEoCRIUCgxpbnB1dF9zY2hlbWEYAyABKAkSJAoGZWZmZWN0GAQgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIWCg5zaGVsbF9hcmd1bWVudBgFIAEoCRINCgVuYW1lZBgGIAEoCBIWCg5hbHdheXNfY29uZmlybRgHIAEoCBISCgpyZWFkc19vbmx5GAggASgIEigKB2NvbW1hbmQYCSABKAsyFS53YXRjaGJpbGwudjEuQ29tbWFuZEgAEi4KCmRlbGVnYXRpb24YCiABKAsyGC53YXRjaGJpbGwudjEuRGVsZWdhdGlvbkgAEiQKBXByb3NlGAsgASgLMhMud2F0Y2hiaWxsLnYxLlByb3NlSAASJAoFc3Bhd24YDCABKAsyEy53YXRjaGJpbGwudjEuU3Bhd25IAEIGCgRraW5kIpQBCgdDb21tYW5kEg4KBnNjcmlwdBgBIAEoCRINCgVwcm9iZRgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESHQoVcHJvYmVfdGltZW91dF9zZWNvbmRzGAQgASgBEjIKCnBhcmFtZXRlcnMYBSADKAsyHi53YXRjaGJpbGwudjEuQ29tbWFuZFBhcmFtZXRlciJJChBDb21tYW5kUGFyYW1ldGVyEgwKBG5hbWUYASABKAkSEAoIdmFyaWFibGUYAiABKAkSFQoNZGVmYXVsdF92YWx1ZRgDIAEoCSJxCgpEZWxlZ2F0aW9uEjQKBmFnZW50cxgBIAMoCzIkLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uLkFnZW50c0VudHJ5Gi0KC0FnZW50c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiHQoFUHJvc2USFAoMaW5zdHJ1Y3Rpb25zGAEgASgJIgcKBVNwYXduIt0CCgRIb29rEg0KBXRvb2xzGAEgAygJEg8KB21lc3NhZ2UYAiABKAkSMQoMY29uZmlybV91c2VyGAMgASgLMhkud2F0Y2hiaWxsLnYxLkNvbmZpcm1Vc2VySAASOQoQY29uZmlybV9jb21tYW5kcxgEIAEoCzIdLndhdGNoYmlsbC52MS5Db25maXJtQ29tbWFuZHNIABI3Cg92YWxpZGF0ZV9vdXRwdXQYBSABKAsyHC53YXRjaGJpbGwudjEuVmFsaWRhdGVPdXRwdXRIABItCgpyYXRlX2xpbWl0GAYgASgLMhcud2F0Y2hiaWxsLnYxLlJhdGVMaW1pdEgAEigKB2NvbmZpbmUYByABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZUgAEiwKB2NvbW1hbmQYCCABKAsyGS53YXRjaGJpbGwudjEuSG9va0NvbW1hbmRIAEIHCgVjaGVjayIzCg5WYWxpZGF0ZU91dHB1dBIRCgltYXhfYnl0ZXMYASABKAESDgoGc2NoZW1hGAIgASgJIi0KCVJhdGVMaW1pdBILCgNtYXgYASABKA0SEwoLcGVyX3NlY29uZHMYAiABKAEiGAoHQ29uZmluZRINCgVwYXRocxgBIAMoCSJFCgtIb29rQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSFwoPdGltZW91dF9zZWNvbmRzGAIgASgBEg0KBWFmdGVyGAMgASgIIjEKC0NvbmZpcm1Vc2VyEiIKBGZyb20YASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0IiMKD0NvbmZpcm1Db21tYW5kcxIQCghwYXR0ZXJucxgBIAMoCSpPCgRNb2RlEhQKEE1PREVfVU5TUEVDSUZJRUQQABINCglNT0RFX0FVVE8QARIQCgxNT0RFX0FQUFJPVkUQAhIQCgxNT0RFX1BST1BPU0UQAyqQAQoGRWZmZWN0EhYKEkVGRkVDVF9VTlNQRUNJRklFRBAAEg8KC0VGRkVDVF9SRUFEEAESFAoQRUZGRUNUX1dPUktTUEFDRRACEhUKEUVGRkVDVF9JREVNUE9URU5UEAMSFwoTRUZGRUNUX1JFQ09OQ0lMQUJMRRAEEhcKE0VGRkVDVF9JUlJFVkVSU0lCTEUQBWIGcHJvdG8z");
 
 /**
  * Everything that a tree pins when it starts.
@@ -74,6 +74,13 @@ export type CatalogEntry = Message<"watchbill.v1.CatalogEntry"> & {
    * @generated from field: string digest = 2;
    */
   digest: string;
+
+  /**
+   * Its file, relative to the folder of spaces.
+   *
+   * @generated from field: string source = 3;
+   */
+  source: string;
 };
 
 /**
@@ -162,6 +169,18 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
    * @generated from field: repeated watchbill.v1.Hook hooks = 14;
    */
   hooks: Hook[];
+
+  /**
+   * @generated from field: repeated watchbill.v1.Skill skills = 15;
+   */
+  skills: Skill[];
+
+  /**
+   * The digest of its space's Bundle. Empty: the space has none.
+   *
+   * @generated from field: string bundle = 16;
+   */
+  bundle: string;
 };
 
 /**
@@ -170,6 +189,85 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
  */
 export const AgentDefinitionSchema: GenMessage<AgentDefinition> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_definition, 3);
+
+/**
+ * Instructions that join the prompt when the request has one of the triggers.
+ *
+ * @generated from message watchbill.v1.Skill
+ */
+export type Skill = Message<"watchbill.v1.Skill"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: repeated string triggers = 2;
+   */
+  triggers: string[];
+
+  /**
+   * @generated from field: string template = 3;
+   */
+  template: string;
+};
+
+/**
+ * Describes the message watchbill.v1.Skill.
+ * Use `create(SkillSchema)` to create a new message.
+ */
+export const SkillSchema: GenMessage<Skill> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 4);
+
+/**
+ * A space's supporting files. The sandbox has them, read-only, at /skills, /tools and /hooks.
+ *
+ * @generated from message watchbill.v1.Bundle
+ */
+export type Bundle = Message<"watchbill.v1.Bundle"> & {
+  /**
+   * Sorted by path.
+   *
+   * @generated from field: repeated watchbill.v1.BundleFile files = 1;
+   */
+  files: BundleFile[];
+};
+
+/**
+ * Describes the message watchbill.v1.Bundle.
+ * Use `create(BundleSchema)` to create a new message.
+ */
+export const BundleSchema: GenMessage<Bundle> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 5);
+
+/**
+ * @generated from message watchbill.v1.BundleFile
+ */
+export type BundleFile = Message<"watchbill.v1.BundleFile"> & {
+  /**
+   * Such as "skills/pdf/SKILL.md" or "tools/agenda.sh".
+   *
+   * @generated from field: string path = 1;
+   */
+  path: string;
+
+  /**
+   * @generated from field: bytes content = 2;
+   */
+  content: Uint8Array;
+
+  /**
+   * @generated from field: bool executable = 3;
+   */
+  executable: boolean;
+};
+
+/**
+ * Describes the message watchbill.v1.BundleFile.
+ * Use `create(BundleFileSchema)` to create a new message.
+ */
+export const BundleFileSchema: GenMessage<BundleFile> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 6);
 
 /**
  * @generated from message watchbill.v1.ModelChoice
@@ -212,7 +310,7 @@ export type ModelChoice = Message<"watchbill.v1.ModelChoice"> & {
  * Use `create(ModelChoiceSchema)` to create a new message.
  */
 export const ModelChoiceSchema: GenMessage<ModelChoice> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 4);
+  messageDesc(file_watchbill_v1_definition, 7);
 
 /**
  * Narrows a budget. A limit that is absent leaves it as it was.
@@ -261,7 +359,7 @@ export type BudgetLimits = Message<"watchbill.v1.BudgetLimits"> & {
  * Use `create(BudgetLimitsSchema)` to create a new message.
  */
 export const BudgetLimitsSchema: GenMessage<BudgetLimits> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 5);
+  messageDesc(file_watchbill_v1_definition, 8);
 
 /**
  * @generated from message watchbill.v1.ToolDefinition
@@ -314,7 +412,7 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
   readsOnly: boolean;
 
   /**
-   * With neither, the tool is built into the runner.
+   * With none of these, the tool is built into the runner.
    *
    * @generated from oneof watchbill.v1.ToolDefinition.kind
    */
@@ -330,6 +428,18 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
      */
     value: Delegation;
     case: "delegation";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Prose prose = 11;
+     */
+    value: Prose;
+    case: "prose";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Spawn spawn = 12;
+     */
+    value: Spawn;
+    case: "spawn";
   } | { case: undefined; value?: undefined };
 };
 
@@ -338,7 +448,7 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
  * Use `create(ToolDefinitionSchema)` to create a new message.
  */
 export const ToolDefinitionSchema: GenMessage<ToolDefinition> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 6);
+  messageDesc(file_watchbill_v1_definition, 9);
 
 /**
  * Bash source that finds each argument in a variable, so that no argument is ever parsed as source.
@@ -381,7 +491,7 @@ export type Command = Message<"watchbill.v1.Command"> & {
  * Use `create(CommandSchema)` to create a new message.
  */
 export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 7);
+  messageDesc(file_watchbill_v1_definition, 10);
 
 /**
  * @generated from message watchbill.v1.CommandParameter
@@ -410,7 +520,7 @@ export type CommandParameter = Message<"watchbill.v1.CommandParameter"> & {
  * Use `create(CommandParameterSchema)` to create a new message.
  */
 export const CommandParameterSchema: GenMessage<CommandParameter> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 8);
+  messageDesc(file_watchbill_v1_definition, 11);
 
 /**
  * @generated from message watchbill.v1.Delegation
@@ -429,7 +539,41 @@ export type Delegation = Message<"watchbill.v1.Delegation"> & {
  * Use `create(DelegationSchema)` to create a new message.
  */
 export const DelegationSchema: GenMessage<Delegation> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 9);
+  messageDesc(file_watchbill_v1_definition, 12);
+
+/**
+ * A tool that is only described. A child of the caller follows the description, with the caller's tools.
+ *
+ * @generated from message watchbill.v1.Prose
+ */
+export type Prose = Message<"watchbill.v1.Prose"> & {
+  /**
+   * @generated from field: string instructions = 1;
+   */
+  instructions: string;
+};
+
+/**
+ * Describes the message watchbill.v1.Prose.
+ * Use `create(ProseSchema)` to create a new message.
+ */
+export const ProseSchema: GenMessage<Prose> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 13);
+
+/**
+ * Starts a child that the model describes: {name, systemPrompt, task, tools?}.
+ *
+ * @generated from message watchbill.v1.Spawn
+ */
+export type Spawn = Message<"watchbill.v1.Spawn"> & {
+};
+
+/**
+ * Describes the message watchbill.v1.Spawn.
+ * Use `create(SpawnSchema)` to create a new message.
+ */
+export const SpawnSchema: GenMessage<Spawn> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 14);
 
 /**
  * @generated from message watchbill.v1.Hook
@@ -462,6 +606,30 @@ export type Hook = Message<"watchbill.v1.Hook"> & {
      */
     value: ConfirmCommands;
     case: "confirmCommands";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.ValidateOutput validate_output = 5;
+     */
+    value: ValidateOutput;
+    case: "validateOutput";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.RateLimit rate_limit = 6;
+     */
+    value: RateLimit;
+    case: "rateLimit";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Confine confine = 7;
+     */
+    value: Confine;
+    case: "confine";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.HookCommand command = 8;
+     */
+    value: HookCommand;
+    case: "command";
   } | { case: undefined; value?: undefined };
 };
 
@@ -470,7 +638,107 @@ export type Hook = Message<"watchbill.v1.Hook"> & {
  * Use `create(HookSchema)` to create a new message.
  */
 export const HookSchema: GenMessage<Hook> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 10);
+  messageDesc(file_watchbill_v1_definition, 15);
+
+/**
+ * @generated from message watchbill.v1.ValidateOutput
+ */
+export type ValidateOutput = Message<"watchbill.v1.ValidateOutput"> & {
+  /**
+   * 0: any size.
+   *
+   * @generated from field: double max_bytes = 1;
+   */
+  maxBytes: number;
+
+  /**
+   * A JSON Schema that the output, read as JSON, must meet. Empty: any text.
+   *
+   * @generated from field: string schema = 2;
+   */
+  schema: string;
+};
+
+/**
+ * Describes the message watchbill.v1.ValidateOutput.
+ * Use `create(ValidateOutputSchema)` to create a new message.
+ */
+export const ValidateOutputSchema: GenMessage<ValidateOutput> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 16);
+
+/**
+ * Counted over all runs of the agent that has the hook, and their descendants.
+ *
+ * @generated from message watchbill.v1.RateLimit
+ */
+export type RateLimit = Message<"watchbill.v1.RateLimit"> & {
+  /**
+   * At most 1,000.
+   *
+   * @generated from field: uint32 max = 1;
+   */
+  max: number;
+
+  /**
+   * @generated from field: double per_seconds = 2;
+   */
+  perSeconds: number;
+};
+
+/**
+ * Describes the message watchbill.v1.RateLimit.
+ * Use `create(RateLimitSchema)` to create a new message.
+ */
+export const RateLimitSchema: GenMessage<RateLimit> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 17);
+
+/**
+ * @generated from message watchbill.v1.Confine
+ */
+export type Confine = Message<"watchbill.v1.Confine"> & {
+  /**
+   * Files and folders, relative to the workspace and normalised, with no ".." and no glob. "." is all of it.
+   *
+   * @generated from field: repeated string paths = 1;
+   */
+  paths: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.Confine.
+ * Use `create(ConfineSchema)` to create a new message.
+ */
+export const ConfineSchema: GenMessage<Confine> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 18);
+
+/**
+ * Bash that runs in the sandbox, and blocks the call or its result.
+ *
+ * @generated from message watchbill.v1.HookCommand
+ */
+export type HookCommand = Message<"watchbill.v1.HookCommand"> & {
+  /**
+   * @generated from field: string script = 1;
+   */
+  script: string;
+
+  /**
+   * @generated from field: double timeout_seconds = 2;
+   */
+  timeoutSeconds: number;
+
+  /**
+   * @generated from field: bool after = 3;
+   */
+  after: boolean;
+};
+
+/**
+ * Describes the message watchbill.v1.HookCommand.
+ * Use `create(HookCommandSchema)` to create a new message.
+ */
+export const HookCommandSchema: GenMessage<HookCommand> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 19);
 
 /**
  * @generated from message watchbill.v1.ConfirmUser
@@ -489,7 +757,7 @@ export type ConfirmUser = Message<"watchbill.v1.ConfirmUser"> & {
  * Use `create(ConfirmUserSchema)` to create a new message.
  */
 export const ConfirmUserSchema: GenMessage<ConfirmUser> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 11);
+  messageDesc(file_watchbill_v1_definition, 20);
 
 /**
  * @generated from message watchbill.v1.ConfirmCommands
@@ -508,7 +776,7 @@ export type ConfirmCommands = Message<"watchbill.v1.ConfirmCommands"> & {
  * Use `create(ConfirmCommandsSchema)` to create a new message.
  */
 export const ConfirmCommandsSchema: GenMessage<ConfirmCommands> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 12);
+  messageDesc(file_watchbill_v1_definition, 21);
 
 /**
  * Ordered from the loosest to the strictest.

@@ -9,7 +9,7 @@ import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
 import type { Approval, Failure, Run } from "./api_pb.ts";
 import { file_watchbill_v1_api } from "./api_pb.ts";
-import type { Outcome, Signed } from "./call_pb.ts";
+import type { Outcome, Signed, ToolNames } from "./call_pb.ts";
 import { file_watchbill_v1_call } from "./call_pb.ts";
 import type { Effect, Mode } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
@@ -21,7 +21,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/journal.proto.
  */
 export const file_watchbill_v1_journal: GenFile = /*@__PURE__*/
-  fileDesc("Chp3YXRjaGJpbGwvdjEvam91cm5hbC5wcm90bxIMd2F0Y2hiaWxsLnYxIkIKDE51ZGdlUmVxdWVzdBIOCgZydW5faWQYASABKAkSIgoFaW5wdXQYAiABKAsyEy53YXRjaGJpbGwudjEuSW5wdXQiHgoNTnVkZ2VSZXNwb25zZRINCgVvd25lZBgBIAEoCCJdCgVCYXRjaBIkCgdlbnRyaWVzGAEgAygLMhMud2F0Y2hiaWxsLnYxLkVudHJ5Eg0KBW93bmVyGAIgASgJEg0KBWF0X21zGAMgASgBEhAKCGFnZW50X2lkGAQgASgJIpUFCgVFbnRyeRIoCgdzdGFydGVkGAEgASgLMhUud2F0Y2hiaWxsLnYxLlN0YXJ0ZWRIABIoCgdicmllZmVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkJyaWVmZWRIABIqCghwcm9tcHRlZBgDIAEoCzIWLndhdGNoYmlsbC52MS5Qcm9tcHRlZEgAEigKB3JlcGxpZWQYBCABKAsyFS53YXRjaGJpbGwudjEuUmVwbGllZEgAEjEKDG1vZGVsX2ZhaWxlZBgFIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbEZhaWxlZEgAEiYKBmp1ZGdlZBgGIAEoCzIULndhdGNoYmlsbC52MS5KdWRnZWRIABIsCglkZWxlZ2F0ZWQYByABKAsyFy53YXRjaGJpbGwudjEuRGVsZWdhdGVkSAASKAoHc2V0dGxlZBgIIAEoCzIVLndhdGNoYmlsbC52MS5TZXR0bGVkSAASJwoIcmVjZWl2ZWQYCSABKAsyEy53YXRjaGJpbGwudjEuSW5wdXRIABIoCgdyZXN1bWVkGAogASgLMhUud2F0Y2hiaWxsLnYxLlJlc3VtZWRIABInCgZoYWx0ZWQYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUgAEiYKBnBhcmtlZBgMIAEoCzIULndhdGNoYmlsbC52MS5QYXJrZWRIABIqCghmaW5pc2hlZBgNIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEiYKB2NoYXJnZWQYDiABKAsyEy53YXRjaGJpbGwudjEuU3BlbmRIABIvCgtoYW5kZWRfb3ZlchgPIAEoCzIYLndhdGNoYmlsbC52MS5IYW5kZWRPdmVySABCBgoEa2luZCJGCgVTcGVuZBINCgV0dXJucxgBIAEoARIOCgZ0b2tlbnMYAiABKAESEAoIY29zdF91c2QYAyABKAESDAoEcnVucxgEIAEoASJ9CgZCdWRnZXQSJgoJYWxsb3dhbmNlGAEgASgLMhMud2F0Y2hiaWxsLnYxLlNwZW5kEhMKC2RlYWRsaW5lX21zGAIgASgBEg0KBWRlcHRoGAMgASgNEhAKCGNoaWxkcmVuGAQgASgNEhUKDWNvc3RfcmVxdWlyZWQYBSABKAgikwMKB1N0YXJ0ZWQSCgoCaWQYASABKAkSFgoOcmVxdWVzdF9kaWdlc3QYAiABKAkSDwoHY2F0YWxvZxgDIAEoCRIPCgdsaW5lYWdlGAQgAygJEisKCG1lc3NhZ2VzGAUgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EiAKBG1vZGUYByABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIkCgZidWRnZXQYCCABKAsyFC53YXRjaGJpbGwudjEuQnVkZ2V0EhYKDm1heF9pdGVyYXRpb25zGAkgASgNEhEKCXJlcXVlc3RlchgKIAEoCRITCgt0cmFjZXBhcmVudBgLIAEoCRIWCg5wYXJlbnRfc3Bhbl9pZBgMIAEoCRINCgVhdF9tcxgNIAEoARImCgdyZWZ1c2FsGA4gASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSFAoMd29ya3NwYWNlX2lkGA8gASgJIi0KB0JyaWVmZWQSDgoGc3lzdGVtGAEgASgJEhIKCnNpemVfYnl0ZXMYAiABKA0iMQoIUHJvbXB0ZWQSJQoIcmVzZXJ2ZWQYASABKAsyEy53YXRjaGJpbGwudjEuU3BlbmQirwEKB1JlcGxpZWQSDAoEdHVybhgBIAEoDRIjCgZibG9ja3MYAiADKAsyEy53YXRjaGJpbGwudjEuQmxvY2sSJgoEc3RvcBgDIAEoDjIYLndhdGNoYmlsbC52MS5TdG9wUmVhc29uEiIKBXVzYWdlGAQgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2VmZmVjdHMYBSADKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0InEKC01vZGVsRmFpbGVkEiYKB2ZhaWx1cmUYASABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIQCghiaWxsYWJsZRgCIAEoCBIYCgtyZXRyeV9hdF9tcxgDIAEoAUgAiAEBQg4KDF9yZXRyeV9hdF9tcyJpCgZKdWRnZWQSDwoHY2FsbF9pZBgBIAEoCRIkCgZlZmZlY3QYAiABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EigKCGFwcHJvdmFsGAMgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsIngKCURlbGVnYXRlZBIPCgdjYWxsX2lkGAEgASgJEg0KBWFnZW50GAIgASgJEiQKBmJ1ZGdldBgDIAEoCzIULndhdGNoYmlsbC52MS5CdWRnZXQSFgoObWF4X2l0ZXJhdGlvbnMYBCABKA0SDQoFYXRfbXMYBSABKAEidgoHU2V0dGxlZBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSJAoGZWZmZWN0GAMgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBImCgdvdXRjb21lGAQgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUiCQoHUmVzdW1lZCIMCgpIYW5kZWRPdmVyIggKBlBhcmtlZCJOCghGaW5pc2hlZBIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuEiIKBXNwZW50GAIgASgLMhMud2F0Y2hiaWxsLnYxLlNwZW5kIrcBCgVJbnB1dBIKCgJpZBgBIAEoCRIoCgdkZWNpZGVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkRlY2lkZWRIABInCgVjaGlsZBgDIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEg8KBXN0ZWVyGAQgASgJSAASJwoGY2FuY2VsGAUgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmVIABINCgNkdWUYBiABKAlIAEIGCgRraW5kIkIKB0RlY2lkZWQSDwoHY2FsbF9pZBgBIAEoCRImCghkZWNpc2lvbhgCIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQicAoEV29yaxIOCgZydW5faWQYASABKAkSJAoFc3RhcnQYAiABKAsyFS53YXRjaGJpbGwudjEuU3RhcnRlZBIiCgVpbnB1dBgDIAEoCzITLndhdGNoYmlsbC52MS5JbnB1dBIOCgZkdWVfbXMYBCABKAEiJwoGTGlzdGVkEg4KBnJ1bl9pZBgBIAEoCRINCgVhdF9tcxgCIAEoATJTCg9PcGVyYXRvclNlcnZpY2USQAoFTnVkZ2USGi53YXRjaGJpbGwudjEuTnVkZ2VSZXF1ZXN0Ghsud2F0Y2hiaWxsLnYxLk51ZGdlUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_api, file_watchbill_v1_call, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+  fileDesc("Chp3YXRjaGJpbGwvdjEvam91cm5hbC5wcm90bxIMd2F0Y2hiaWxsLnYxIkIKDE51ZGdlUmVxdWVzdBIOCgZydW5faWQYASABKAkSIgoFaW5wdXQYAiABKAsyEy53YXRjaGJpbGwudjEuSW5wdXQiHgoNTnVkZ2VSZXNwb25zZRINCgVvd25lZBgBIAEoCCJdCgVCYXRjaBIkCgdlbnRyaWVzGAEgAygLMhMud2F0Y2hiaWxsLnYxLkVudHJ5Eg0KBW93bmVyGAIgASgJEg0KBWF0X21zGAMgASgBEhAKCGFnZW50X2lkGAQgASgJIpUFCgVFbnRyeRIoCgdzdGFydGVkGAEgASgLMhUud2F0Y2hiaWxsLnYxLlN0YXJ0ZWRIABIoCgdicmllZmVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkJyaWVmZWRIABIqCghwcm9tcHRlZBgDIAEoCzIWLndhdGNoYmlsbC52MS5Qcm9tcHRlZEgAEigKB3JlcGxpZWQYBCABKAsyFS53YXRjaGJpbGwudjEuUmVwbGllZEgAEjEKDG1vZGVsX2ZhaWxlZBgFIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbEZhaWxlZEgAEiYKBmp1ZGdlZBgGIAEoCzIULndhdGNoYmlsbC52MS5KdWRnZWRIABIsCglkZWxlZ2F0ZWQYByABKAsyFy53YXRjaGJpbGwudjEuRGVsZWdhdGVkSAASKAoHc2V0dGxlZBgIIAEoCzIVLndhdGNoYmlsbC52MS5TZXR0bGVkSAASJwoIcmVjZWl2ZWQYCSABKAsyEy53YXRjaGJpbGwudjEuSW5wdXRIABIoCgdyZXN1bWVkGAogASgLMhUud2F0Y2hiaWxsLnYxLlJlc3VtZWRIABInCgZoYWx0ZWQYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUgAEiYKBnBhcmtlZBgMIAEoCzIULndhdGNoYmlsbC52MS5QYXJrZWRIABIqCghmaW5pc2hlZBgNIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEiYKB2NoYXJnZWQYDiABKAsyEy53YXRjaGJpbGwudjEuU3BlbmRIABIvCgtoYW5kZWRfb3ZlchgPIAEoCzIYLndhdGNoYmlsbC52MS5IYW5kZWRPdmVySABCBgoEa2luZCJGCgVTcGVuZBINCgV0dXJucxgBIAEoARIOCgZ0b2tlbnMYAiABKAESEAoIY29zdF91c2QYAyABKAESDAoEcnVucxgEIAEoASJ9CgZCdWRnZXQSJgoJYWxsb3dhbmNlGAEgASgLMhMud2F0Y2hiaWxsLnYxLlNwZW5kEhMKC2RlYWRsaW5lX21zGAIgASgBEg0KBWRlcHRoGAMgASgNEhAKCGNoaWxkcmVuGAQgASgNEhUKDWNvc3RfcmVxdWlyZWQYBSABKAgi8QMKB1N0YXJ0ZWQSCgoCaWQYASABKAkSFgoOcmVxdWVzdF9kaWdlc3QYAiABKAkSDwoHY2F0YWxvZxgDIAEoCRIPCgdsaW5lYWdlGAQgAygJEisKCG1lc3NhZ2VzGAUgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EiAKBG1vZGUYByABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIkCgZidWRnZXQYCCABKAsyFC53YXRjaGJpbGwudjEuQnVkZ2V0EhYKDm1heF9pdGVyYXRpb25zGAkgASgNEhEKCXJlcXVlc3RlchgKIAEoCRITCgt0cmFjZXBhcmVudBgLIAEoCRIWCg5wYXJlbnRfc3Bhbl9pZBgMIAEoCRINCgVhdF9tcxgNIAEoARImCgdyZWZ1c2FsGA4gASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSFAoMd29ya3NwYWNlX2lkGA8gASgJEiYKB3BlcnNvbmEYECABKAsyFS53YXRjaGJpbGwudjEuUGVyc29uYRImCgdlYXJsaWVyGBEgASgLMhUud2F0Y2hiaWxsLnYxLkVhcmxpZXISDAoEdG9vbBgSIAEoCSJVCgdQZXJzb25hEgwKBG5hbWUYASABKAkSFAoMaW5zdHJ1Y3Rpb25zGAIgASgJEiYKBXRvb2xzGAMgASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcyI3CgdFYXJsaWVyEgoKAmlkGAEgASgJEg4KBnN5c3RlbRgCIAEoCRIQCghtZXNzYWdlcxgDIAEoDSI9CgdCcmllZmVkEg4KBnN5c3RlbRgBIAEoCRISCgpzaXplX2J5dGVzGAIgASgNEg4KBnNraWxscxgDIAEoCSIxCghQcm9tcHRlZBIlCghyZXNlcnZlZBgBIAEoCzITLndhdGNoYmlsbC52MS5TcGVuZCKvAQoHUmVwbGllZBIMCgR0dXJuGAEgASgNEiMKBmJsb2NrcxgCIAMoCzITLndhdGNoYmlsbC52MS5CbG9jaxImCgRzdG9wGAMgASgOMhgud2F0Y2hiaWxsLnYxLlN0b3BSZWFzb24SIgoFdXNhZ2UYBCABKAsyEy53YXRjaGJpbGwudjEuVXNhZ2USJQoHZWZmZWN0cxgFIAMoDjIULndhdGNoYmlsbC52MS5FZmZlY3QicQoLTW9kZWxGYWlsZWQSJgoHZmFpbHVyZRgBIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlEhAKCGJpbGxhYmxlGAIgASgIEhgKC3JldHJ5X2F0X21zGAMgASgBSACIAQFCDgoMX3JldHJ5X2F0X21zImkKBkp1ZGdlZBIPCgdjYWxsX2lkGAEgASgJEiQKBmVmZmVjdBgCIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSKAoIYXBwcm92YWwYAyABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwioAEKCURlbGVnYXRlZBIPCgdjYWxsX2lkGAEgASgJEg0KBWFnZW50GAIgASgJEiQKBmJ1ZGdldBgDIAEoCzIULndhdGNoYmlsbC52MS5CdWRnZXQSFgoObWF4X2l0ZXJhdGlvbnMYBCABKA0SDQoFYXRfbXMYBSABKAESJgoHcGVyc29uYRgGIAEoCzIVLndhdGNoYmlsbC52MS5QZXJzb25hInYKB1NldHRsZWQSDwoHY2FsbF9pZBgBIAEoCRIMCgR0b29sGAIgASgJEiQKBmVmZmVjdBgDIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHb3V0Y29tZRgEIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lIgkKB1Jlc3VtZWQiDAoKSGFuZGVkT3ZlciIICgZQYXJrZWQiXAoIRmluaXNoZWQSHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1bhIiCgVzcGVudBgCIAEoCzITLndhdGNoYmlsbC52MS5TcGVuZBIMCgR0b29sGAMgASgJIrcBCgVJbnB1dBIKCgJpZBgBIAEoCRIoCgdkZWNpZGVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkRlY2lkZWRIABInCgVjaGlsZBgDIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEg8KBXN0ZWVyGAQgASgJSAASJwoGY2FuY2VsGAUgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmVIABINCgNkdWUYBiABKAlIAEIGCgRraW5kIkIKB0RlY2lkZWQSDwoHY2FsbF9pZBgBIAEoCRImCghkZWNpc2lvbhgCIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQicAoEV29yaxIOCgZydW5faWQYASABKAkSJAoFc3RhcnQYAiABKAsyFS53YXRjaGJpbGwudjEuU3RhcnRlZBIiCgVpbnB1dBgDIAEoCzITLndhdGNoYmlsbC52MS5JbnB1dBIOCgZkdWVfbXMYBCABKAEiJwoGTGlzdGVkEg4KBnJ1bl9pZBgBIAEoCRINCgVhdF9tcxgCIAEoATJTCg9PcGVyYXRvclNlcnZpY2USQAoFTnVkZ2USGi53YXRjaGJpbGwudjEuTnVkZ2VSZXF1ZXN0Ghsud2F0Y2hiaWxsLnYxLk51ZGdlUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_api, file_watchbill_v1_call, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
 
 /**
  * @generated from message watchbill.v1.NudgeRequest
@@ -374,6 +374,23 @@ export type Started = Message<"watchbill.v1.Started"> & {
    * @generated from field: string workspace_id = 15;
    */
   workspaceId: string;
+
+  /**
+   * @generated from field: watchbill.v1.Persona persona = 16;
+   */
+  persona?: Persona | undefined;
+
+  /**
+   * @generated from field: watchbill.v1.Earlier earlier = 17;
+   */
+  earlier?: Earlier | undefined;
+
+  /**
+   * For a child, the tool that started it.
+   *
+   * @generated from field: string tool = 18;
+   */
+  tool: string;
 };
 
 /**
@@ -382,6 +399,66 @@ export type Started = Message<"watchbill.v1.Started"> & {
  */
 export const StartedSchema: GenMessage<Started> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_journal, 6);
+
+/**
+ * A child that runs as its parent's agent, with other instructions and no more tools.
+ *
+ * @generated from message watchbill.v1.Persona
+ */
+export type Persona = Message<"watchbill.v1.Persona"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string instructions = 2;
+   */
+  instructions: string;
+
+  /**
+   * @generated from field: watchbill.v1.ToolNames tools = 3;
+   */
+  tools?: ToolNames | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.Persona.
+ * Use `create(PersonaSchema)` to create a new message.
+ */
+export const PersonaSchema: GenMessage<Persona> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 7);
+
+/**
+ * The run that a follow-up continues. Its conversation opens this run's messages.
+ *
+ * @generated from message watchbill.v1.Earlier
+ */
+export type Earlier = Message<"watchbill.v1.Earlier"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string system = 2;
+   */
+  system: string;
+
+  /**
+   * How many of the messages are its own.
+   *
+   * @generated from field: uint32 messages = 3;
+   */
+  messages: number;
+};
+
+/**
+ * Describes the message watchbill.v1.Earlier.
+ * Use `create(EarlierSchema)` to create a new message.
+ */
+export const EarlierSchema: GenMessage<Earlier> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 8);
 
 /**
  * The system prompt, fixed for the run.
@@ -400,6 +477,13 @@ export type Briefed = Message<"watchbill.v1.Briefed"> & {
    * @generated from field: uint32 size_bytes = 2;
    */
   sizeBytes: number;
+
+  /**
+   * Skills that a follow-up triggered. They join the conversation, since the prompt cannot change.
+   *
+   * @generated from field: string skills = 3;
+   */
+  skills: string;
 };
 
 /**
@@ -407,7 +491,7 @@ export type Briefed = Message<"watchbill.v1.Briefed"> & {
  * Use `create(BriefedSchema)` to create a new message.
  */
 export const BriefedSchema: GenMessage<Briefed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 7);
+  messageDesc(file_watchbill_v1_journal, 9);
 
 /**
  * A model call began. Results and steering that have arrived become part of the conversation here.
@@ -428,7 +512,7 @@ export type Prompted = Message<"watchbill.v1.Prompted"> & {
  * Use `create(PromptedSchema)` to create a new message.
  */
 export const PromptedSchema: GenMessage<Prompted> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 8);
+  messageDesc(file_watchbill_v1_journal, 10);
 
 /**
  * @generated from message watchbill.v1.Replied
@@ -469,7 +553,7 @@ export type Replied = Message<"watchbill.v1.Replied"> & {
  * Use `create(RepliedSchema)` to create a new message.
  */
 export const RepliedSchema: GenMessage<Replied> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 9);
+  messageDesc(file_watchbill_v1_journal, 11);
 
 /**
  * @generated from message watchbill.v1.ModelFailed
@@ -500,7 +584,7 @@ export type ModelFailed = Message<"watchbill.v1.ModelFailed"> & {
  * Use `create(ModelFailedSchema)` to create a new message.
  */
 export const ModelFailedSchema: GenMessage<ModelFailed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 10);
+  messageDesc(file_watchbill_v1_journal, 12);
 
 /**
  * @generated from message watchbill.v1.Judged
@@ -529,7 +613,7 @@ export type Judged = Message<"watchbill.v1.Judged"> & {
  * Use `create(JudgedSchema)` to create a new message.
  */
 export const JudgedSchema: GenMessage<Judged> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 11);
+  messageDesc(file_watchbill_v1_journal, 13);
 
 /**
  * @generated from message watchbill.v1.Delegated
@@ -561,6 +645,11 @@ export type Delegated = Message<"watchbill.v1.Delegated"> & {
    * @generated from field: double at_ms = 5;
    */
   atMs: number;
+
+  /**
+   * @generated from field: watchbill.v1.Persona persona = 6;
+   */
+  persona?: Persona | undefined;
 };
 
 /**
@@ -568,7 +657,7 @@ export type Delegated = Message<"watchbill.v1.Delegated"> & {
  * Use `create(DelegatedSchema)` to create a new message.
  */
 export const DelegatedSchema: GenMessage<Delegated> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 12);
+  messageDesc(file_watchbill_v1_journal, 14);
 
 /**
  * @generated from message watchbill.v1.Settled
@@ -600,7 +689,7 @@ export type Settled = Message<"watchbill.v1.Settled"> & {
  * Use `create(SettledSchema)` to create a new message.
  */
 export const SettledSchema: GenMessage<Settled> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 13);
+  messageDesc(file_watchbill_v1_journal, 15);
 
 /**
  * An operator took the run from one that was lost, perhaps in the middle of a model call.
@@ -615,7 +704,7 @@ export type Resumed = Message<"watchbill.v1.Resumed"> & {
  * Use `create(ResumedSchema)` to create a new message.
  */
 export const ResumedSchema: GenMessage<Resumed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 14);
+  messageDesc(file_watchbill_v1_journal, 16);
 
 /**
  * The operator stopped in good order, so the journal shows every model call that it began.
@@ -630,7 +719,7 @@ export type HandedOver = Message<"watchbill.v1.HandedOver"> & {
  * Use `create(HandedOverSchema)` to create a new message.
  */
 export const HandedOverSchema: GenMessage<HandedOver> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 15);
+  messageDesc(file_watchbill_v1_journal, 17);
 
 /**
  * @generated from message watchbill.v1.Parked
@@ -643,7 +732,7 @@ export type Parked = Message<"watchbill.v1.Parked"> & {
  * Use `create(ParkedSchema)` to create a new message.
  */
 export const ParkedSchema: GenMessage<Parked> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 16);
+  messageDesc(file_watchbill_v1_journal, 18);
 
 /**
  * @generated from message watchbill.v1.Finished
@@ -660,6 +749,13 @@ export type Finished = Message<"watchbill.v1.Finished"> & {
    * @generated from field: watchbill.v1.Spend spent = 2;
    */
   spent?: Spend | undefined;
+
+  /**
+   * For a child, the tool that started it.
+   *
+   * @generated from field: string tool = 3;
+   */
+  tool: string;
 };
 
 /**
@@ -667,7 +763,7 @@ export type Finished = Message<"watchbill.v1.Finished"> & {
  * Use `create(FinishedSchema)` to create a new message.
  */
 export const FinishedSchema: GenMessage<Finished> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 17);
+  messageDesc(file_watchbill_v1_journal, 19);
 
 /**
  * @generated from message watchbill.v1.Input
@@ -723,7 +819,7 @@ export type Input = Message<"watchbill.v1.Input"> & {
  * Use `create(InputSchema)` to create a new message.
  */
 export const InputSchema: GenMessage<Input> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 18);
+  messageDesc(file_watchbill_v1_journal, 20);
 
 /**
  * @generated from message watchbill.v1.Decided
@@ -745,7 +841,7 @@ export type Decided = Message<"watchbill.v1.Decided"> & {
  * Use `create(DecidedSchema)` to create a new message.
  */
 export const DecidedSchema: GenMessage<Decided> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 19);
+  messageDesc(file_watchbill_v1_journal, 21);
 
 /**
  * A queued message. Whoever holds it holds the lease on the run.
@@ -783,7 +879,7 @@ export type Work = Message<"watchbill.v1.Work"> & {
  * Use `create(WorkSchema)` to create a new message.
  */
 export const WorkSchema: GenMessage<Work> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 20);
+  messageDesc(file_watchbill_v1_journal, 22);
 
 /**
  * A row in the list of started trees, or of finished ones.
@@ -807,7 +903,7 @@ export type Listed = Message<"watchbill.v1.Listed"> & {
  * Use `create(ListedSchema)` to create a new message.
  */
 export const ListedSchema: GenMessage<Listed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 21);
+  messageDesc(file_watchbill_v1_journal, 23);
 
 /**
  * @generated from service watchbill.v1.OperatorService

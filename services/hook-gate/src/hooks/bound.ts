@@ -1,0 +1,32 @@
+import type { AgentDefinition, Hook } from "@watchbill/protocol";
+import picomatch from "picomatch";
+
+export type Check = Exclude<Hook["check"], { case: undefined }>;
+
+/** One hook that applies to a call, and the agent that it comes from. */
+export interface Bound<Kind extends Check["case"]> {
+  agent: AgentDefinition;
+  hook: Hook;
+  check: Extract<Check, { case: Kind }>["value"];
+}
+
+export function namesTool(glob: string, tool: string): boolean {
+  return glob === tool || (glob.includes("*") && picomatch.isMatch(tool, glob));
+}
+
+export function hooksOn(agent: AgentDefinition, tool: string): Hook[] {
+  return agent.hooks.filter((hook) => hook.tools.some((glob) => namesTool(glob, tool)));
+}
+
+/** The hooks of one kind that bind a call. */
+export function bound<Kind extends Check["case"]>(
+  agents: AgentDefinition[],
+  tool: string,
+  kind: Kind,
+): Bound<Kind>[] {
+  return agents.flatMap((agent) =>
+    hooksOn(agent, tool).flatMap((hook) =>
+      hook.check.case === kind ? [{ agent, hook, check: hook.check.value as Bound<Kind>["check"] }] : [],
+    ),
+  );
+}

@@ -1,0 +1,48 @@
+import { create } from "@bufbuild/protobuf";
+import {
+  type AgentDefinition,
+  type Persona,
+  PersonaSchema,
+  parseArguments,
+  type ToolUse,
+} from "@watchbill/protocol";
+
+/** The agent as a spawned child plays it. The gate holds the child to the same tools. */
+export function playedAs(agent: AgentDefinition, persona: Persona | undefined): AgentDefinition {
+  return persona
+    ? { ...agent, tools: agent.tools.filter(({ name }) => persona.tools?.names.includes(name)) }
+    : agent;
+}
+
+export function startsChild(agent: AgentDefinition, tool: string): boolean {
+  const kind = agent.tools.find(({ name }) => name === tool)?.kind.case;
+  return kind === "delegation" || kind === "prose" || kind === "spawn";
+}
+
+/** Who a child is to be, if the call does not name another agent. It never gets a tool that its caller lacks. */
+export function personaFor(caller: AgentDefinition, use: ToolUse): Persona | undefined {
+  const kind = caller.tools.find(({ name }) => name === use.name)?.kind;
+  if (kind?.case !== "prose" && kind?.case !== "spawn") return undefined;
+  const plain = caller.tools
+    .filter((tool) => tool.kind.case !== "prose" && tool.kind.case !== "spawn")
+    .map(({ name }) => name);
+  if (kind.case === "prose") {
+    return create(PersonaSchema, {
+      name: use.name,
+      instructions: kind.value.instructions,
+      tools: { names: plain },
+    });
+  }
+  const { name, systemPrompt, tools } = parseArguments(use.arguments).values;
+  const names = Array.isArray(tools)
+    ? caller.tools.map((tool) => tool.name).filter((one) => tools.includes(one))
+    : plain;
+  return create(PersonaSchema, { name: String(name), instructions: String(systemPrompt), tools: { names } });
+}
+
+export function taskOf(caller: AgentDefinition, { name, arguments: input }: ToolUse): string {
+  const isProse = caller.tools.some((tool) => tool.name === name && tool.kind.case === "prose");
+  return isProse
+    ? `Carry out ${name} with these arguments:\n${input}`
+    : String(parseArguments(input).values.task);
+}
