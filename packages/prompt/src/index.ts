@@ -1,2 +1,2 @@
-export { renderSystemPrompt } from "./system-prompt.ts";
+export { renderSkills, renderSystemPrompt } from "./system-prompt.ts";
 export { checkTemplate } from "./template.ts";

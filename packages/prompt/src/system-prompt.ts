@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import type { JsonObject, JsonValue } from "@bufbuild/protobuf";
 import type { AgentDefinition } from "@watchbill/protocol";
 import { LRUCache } from "lru-cache";
-import { render } from "./render.ts";
+import { render, type Variables } from "./render.ts";
 import { compileTemplate, type Step } from "./template.ts";
+import { pathIn, triggeredBy } from "./triggers.ts";
 
 /** Where tools see the workspace, wherever it really is. */
 const WORKSPACE_PATH = "/workspace";
@@ -20,6 +21,10 @@ interface Facts {
   /** The dispatch's. */
   context?: JsonObject;
   user?: { id: string; email?: string };
+  /** The user's text, which triggers skills. */
+  request?: string;
+  /** Stands in for the agent's body and name. A model may have written it, so it is never a template. */
+  persona?: { name: string; instructions: string };
 }
 
 const templates = new LRUCache<string, Step[]>({
@@ -41,32 +46,55 @@ function oneLine(name: JsonValue | undefined): string {
   return text.slice(0, NAME_CHARACTERS_MAX).replace(/[\s\p{Cc}]+/gu, " ") || "(none)";
 }
 
-/** The same facts always give the same text, which prompt caches rely on. */
-export function renderSystemPrompt(agent: AgentDefinition, facts: Facts): string {
+function variablesOf(agent: AgentDefinition, facts: Facts): Variables {
   const { user: _user, agent: _agent, space: _space, tools: _tools, ...given } = facts.context ?? {};
   const project = projectOf(facts.workspace, given.project);
-  const tools = agent.tools.map(({ name }) => name);
-  const body = render(templates.memo(agent.promptTemplate), {
+  return {
     known: {
       context: {
         ...given,
         project,
         space: { id: agent.space, name: agent.spaceName },
-        agent: { id: agent.id, name: agent.name },
+        agent: { id: agent.id, name: facts.persona?.name ?? agent.name },
         user: facts.user,
-        tools,
+        tools: agent.tools.map(({ name }) => name),
       },
       projectPath: given.projectPath ?? project?.path ?? WORKSPACE_PATH,
       currentFile: given.currentFile,
       userPreferences: given.userPreferences,
     },
     loose: given,
-  });
+  };
+}
+
+/** The skills that the request triggers, or "". */
+export function renderSkills(agent: AgentDefinition, facts: Facts): string {
+  if (agent.skills.length === 0 || !facts.request) return "";
+  const skills = triggeredBy(facts.request, agent.skills);
+  if (skills.length === 0) return "";
+  const { known, loose } = variablesOf(agent, facts);
+  const filePath = loose.filePath ?? pathIn(facts.request) ?? loose.currentFile ?? "(not given)";
+  const variables = { known, loose: { ...loose, filePath } };
+  return skills
+    .map(
+      ({ name, template }) =>
+        `Skill: ${oneLine(name)}\n${render(templates.memo(template), variables).trim()}`,
+    )
+    .join("\n\n");
+}
+
+/** The same facts always give the same text, which prompt caches rely on. */
+export function renderSystemPrompt(agent: AgentDefinition, facts: Facts): string {
+  const body =
+    facts.persona?.instructions ?? render(templates.memo(agent.promptTemplate), variablesOf(agent, facts));
+  const project = projectOf(facts.workspace, facts.context?.project);
+  const name = facts.persona?.name ?? agent.name;
   return [
     INSTRUCTIONS,
     body.trim(),
-    `Project: ${oneLine(project?.name)}\nSpace: ${oneLine(agent.spaceName)}\nAgent: ${oneLine(agent.name)}`,
-    `Available tools: ${tools.join(", ") || "(none)"}`,
+    renderSkills(agent, facts),
+    `Project: ${oneLine(project?.name)}\nSpace: ${oneLine(agent.spaceName)}\nAgent: ${oneLine(name)}`,
+    `Available tools: ${agent.tools.map((tool) => tool.name).join(", ") || "(none)"}`,
   ]
     .filter(Boolean)
     .join("\n\n");

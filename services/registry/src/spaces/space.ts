@@ -1,8 +1,12 @@
 import { basename, join } from "node:path";
-import type { ToolDefinition } from "@watchbill/protocol";
+import { toBinary } from "@bufbuild/protobuf";
+import { digestOf } from "@watchbill/platform";
+import { type Bundle, BundleSchema, type ToolDefinition } from "@watchbill/protocol";
 import { z } from "zod";
 import { type Agent, readAgent } from "./agents/agent.ts";
 import { type ModelLayer, type ModelPolicy, modelFields, readModelLayer } from "./agents/model.ts";
+import { Bundler } from "./bundle.ts";
+import type { Layout } from "./layout.ts";
 import { parseFields } from "./source/fields.ts";
 import { listFolder, readText } from "./source/files.ts";
 import { parseMarkdown } from "./source/front-matter.ts";
@@ -18,16 +22,16 @@ export interface Space {
   builtins: ToolDefinition[];
   /** The space's own tools, by the name of their file. */
   tools: Map<string, ToolDefinition>;
-  agents: Agent[];
+  agents: (Agent & { file: string })[];
+  bundle?: Bundle;
   /** The file that claimed each agent's id, whether or not it went on to load. */
   claims: Map<string, string>;
   /** Why none of its agents may load. */
   obstacle?: string;
 }
 
-interface Loading {
-  id: string;
-  path: string;
+interface Loading extends Layout {
+  root: string;
   builtins: ToolDefinition[];
   models: ModelPolicy;
   problems: Problem[];
@@ -98,10 +102,17 @@ export async function loadSpace(loading: Loading): Promise<Space> {
     const document = parseMarkdown(basename(file), await readText(file), report);
     space.tools.set(document.fileName, readCommandTool(document, [...builtins, ...space.tools.values()]));
   });
-  await eachMarkdown(join(path, "agent"), problems, async (file, report) => {
+  const bundler = new Bundler(loading.root, loading.support);
+  for (const kind of ["skills", "tools", "hooks"])
+    for (const entry of (await list(join(loading.support, kind), /^(?!.*\.(md|json)$)/i, problems)) ?? [])
+      await attempt(entry, problems, () => bundler.add(entry));
+  space.bundle = bundler.finish();
+  const digest = space.bundle ? digestOf(toBinary(BundleSchema, space.bundle)) : "";
+  await eachMarkdown(loading.agents, problems, async (file, report) => {
     const agent = readAgent(parseMarkdown(basename(file), await readText(file), report), space, models);
     if (space.obstacle) throw new Refusal(1, `This agent is not loaded, because ${space.obstacle}`);
-    space.agents.push(agent);
+    agent.definition.bundle = digest;
+    space.agents.push({ ...agent, file });
   });
   return space;
 }

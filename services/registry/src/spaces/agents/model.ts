@@ -20,6 +20,8 @@ export interface ModelOptions {
   model?: string;
   /** --base-url. Replaces every agent's. */
   baseUrl?: string;
+  /** From an old model's id to its replacement, in the same form. */
+  modelAliases?: Record<string, string>;
 }
 
 /** What one agent, space or option says about the model. */
