@@ -40,6 +40,17 @@ test("the demo takes another model, over Anthropic's wire format", async () => {
   );
 });
 
+test("and over OpenAI's, which gets its reasoning and phases back", async () => {
+  const model = await startModel(incidentScript);
+  const args = ["demo", "--model", "openai/gpt-6.1-sol", "--base-url", model.url, "--json"];
+  const { json } = await watchbill(args, { cwd: scratch(), env: { OPENAI_API_KEY: "test-key" } });
+
+  expect(json.actions).toMatchObject([{ state: "verified" }]);
+  expect(json.usage.costUsd).toBeGreaterThan(0);
+  const { store, input } = model.requests.at(-1).body;
+  expect([store, input[1].type, input[2].phase]).toEqual([false, "reasoning", "commentary"]);
+});
+
 test.each([...SERVICES, "nats-server"])(
   "SIGKILL of %s, three times in mid-incident: one result, one fix",
   async (victim) => {

@@ -45,6 +45,12 @@ const RECORDINGS = [
     tokens: [339, 83, 320, 0],
   },
   {
+    file: "deepseek-responses-tool.sse",
+    blocks: ["reasoning", "get_temperature"],
+    keys: ["city"],
+    tokens: [366, 59, 256, 0],
+  },
+  {
     file: "ollama-tool-call.json",
     blocks: ["reasoning", "final_result"],
     keys: ["city", "country"],
@@ -62,12 +68,22 @@ const RECORDINGS = [
     keys: ["country"],
     tokens: [53, 15, 0, 0],
   },
+  {
+    file: "openai-responses-quota-error.jsonl",
+    fails: { retryable: false, message: expect.stringContaining("Add credit") },
+  },
+  {
+    file: "openai-responses-reasoning-tool.sse",
+    blocks: ["reasoning", "text", "get_capital"],
+    keys: ["country"],
+    tokens: [63, 69, 0, 0],
+  },
 ];
 
 function onTheWire(file: string, recorded: string): string {
   if (!file.endsWith(".jsonl")) return recorded;
   const lines = recorded.trim().split("\n");
-  if (file.startsWith("anthropic"))
+  if (/anthropic|responses/.test(file))
     return lines.map((line) => `event: ${JSON.parse(line).type}\ndata: ${line}\n\n`).join("");
   return [...lines, "[DONE]"].map((line) => `data: ${line}\n\n`).join("");
 }
@@ -78,70 +94,86 @@ function joined(recorded: string, names: string): string {
   return [...strings].map((match) => JSON.parse(match[1])).join("");
 }
 
-test("every recording in a supported format is listed", () => {
-  const files = readdirSync(folder).filter(
-    (file) => /\.(sse|jsonl?)$/.test(file) && !file.includes("-responses-"),
-  );
+test("every recording is listed", () => {
+  const files = readdirSync(folder).filter((file) => /\.(sse|jsonl?)$/.test(file));
   expect(files.sort()).toEqual(RECORDINGS.map(({ file }) => file));
 });
 
-test.each(RECORDINGS)("$file, however it is split", async ({ file, blocks, keys = [], tokens, stop }) => {
-  const recorded = readFileSync(new URL(file, folder), "utf8");
-  const bytes = Buffer.from(onTheWire(file, recorded));
-  let sizes: number[] = [];
-  // Each write is an HTTP chunk of its own, which reaches the client's parser by itself.
-  const server = createServer((_, response) => {
-    response.writeHead(200, {
-      "content-type": file.endsWith(".json") ? "application/json" : "text/event-stream",
+test.each(RECORDINGS)(
+  "$file, however it is split",
+  async ({ file, blocks, keys = [], tokens, stop, fails }) => {
+    const recorded = readFileSync(new URL(file, folder), "utf8");
+    const bytes = Buffer.from(onTheWire(file, recorded));
+    let sizes: number[] = [];
+    // Each write is an HTTP chunk of its own, which reaches the client's parser by itself.
+    const server = createServer((_, response) => {
+      response.writeHead(200, {
+        "content-type": file.endsWith(".json") ? "application/json" : "text/event-stream",
+      });
+      for (let at = 0, turn = 0; at < bytes.length; turn++) {
+        const end = at + sizes[turn % sizes.length];
+        response.write(bytes.subarray(at, end));
+        at = end;
+      }
+      response.end();
     });
-    for (let at = 0, turn = 0; at < bytes.length; turn++) {
-      const end = at + sizes[turn % sizes.length];
-      response.write(bytes.subarray(at, end));
-      at = end;
-    }
-    response.end();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
-  const models = createModels({ env: {}, endpoints: [], prices: {} });
-  const model = create(ModelChoiceSchema, {
-    provider: file.split("-")[0].replace("openai", "openai-compatible"),
-    id: "recorded",
-    baseUrl: `http://127.0.0.1:${server.address().port}`,
-  });
-
-  const splits = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
-  const property = fc.asyncProperty(splits, async (split) => {
-    sizes = split;
-    let streamed = "";
-    const { signal } = new AbortController();
-    const onText = (delta: string) => (streamed += delta);
-    const reply = await models.ask({
-      model,
-      system: "",
-      tools: [],
-      messages: [],
-      outputTokensMax: 1,
-      signal,
-      onText,
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close().closeAllConnections());
+    const models = createModels({ env: {}, endpoints: [], prices: {} });
+    const model = create(ModelChoiceSchema, {
+      provider: file.includes("-responses-")
+        ? "openai"
+        : file.split("-")[0].replace("openai", "openai-compatible"),
+      id: "recorded",
+      baseUrl: `http://127.0.0.1:${server.address().port}`,
     });
-    const all = (name: string) =>
-      reply.blocks.filter(({ kind }) => kind.case === name).map(({ kind }) => kind.value);
-    const reasoning = (field: string) =>
-      all("reasoning")
-        .map((value) => value[field])
-        .join("");
-    const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = reply.usage;
 
-    expect(reply.stop).toBe(stop ?? StopReason.COMPLETE);
-    expect(reply.blocks.map(({ kind }) => kind.value.name ?? kind.case)).toEqual(blocks);
-    expect(all("toolUse").flatMap((call) => Object.keys(JSON.parse(call.arguments)))).toEqual(keys);
-    expect([inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens]).toEqual(tokens);
-    expect(all("text").join("")).toBe(joined(recorded, "text|content"));
-    expect(streamed).toBe(joined(recorded, "text|content"));
-    expect(reasoning("text")).toBe(joined(recorded, "thinking|reasoning|reasoning_content"));
-    expect(reasoning("redacted")).toBe(joined(recorded, "data"));
-    if (model.provider === "anthropic") expect(reasoning("signature")).toBe(joined(recorded, "signature"));
-  });
-  await fc.assert(property, { seed: 2, numRuns: 15, examples: [[[1]], [[bytes.length]]] });
-});
+    const splits = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
+    const property = fc.asyncProperty(splits, async (split) => {
+      sizes = split;
+      let streamed = "";
+      const { signal } = new AbortController();
+      const onText = (delta: string) => (streamed += delta);
+      const asked = models.ask({
+        model,
+        system: "",
+        tools: [],
+        messages: [],
+        outputTokensMax: 1,
+        signal,
+        onText,
+      });
+      if (fails) return void (await expect(asked).rejects.toMatchObject(fails));
+      const reply = await asked;
+      const all = (name: string) =>
+        reply.blocks.filter(({ kind }) => kind.case === name).map(({ kind }) => kind.value);
+      const reasoning = (field: string) =>
+        all("reasoning")
+          .map((value) => value[field])
+          .join("");
+      const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = reply.usage;
+
+      expect(reply.stop).toBe(stop ?? StopReason.COMPLETE);
+      expect(reply.blocks.map(({ kind }) => kind.value.name ?? kind.case)).toEqual(blocks);
+      expect(all("toolUse").flatMap((call) => Object.keys(JSON.parse(call.arguments)))).toEqual(keys);
+      expect([inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens]).toEqual(tokens);
+      if (model.provider === "openai") {
+        const events = [...recorded.matchAll(/^data: (.+)$/gm)].map((match) => JSON.parse(match[1]));
+        const { status: _, ...item } = events.find(({ type }) => type === "response.output_item.done").item;
+        const text = events.find(({ type }) => type === "response.output_text.done")?.text ?? "";
+        expect([JSON.parse(reasoning("redacted")), all("text").join(""), streamed]).toEqual([
+          item,
+          text,
+          text,
+        ]);
+        return;
+      }
+      expect(all("text").join("")).toBe(joined(recorded, "text|content"));
+      expect(streamed).toBe(joined(recorded, "text|content"));
+      expect(reasoning("text")).toBe(joined(recorded, "thinking|reasoning|reasoning_content"));
+      expect(reasoning("redacted")).toBe(joined(recorded, "data"));
+      if (model.provider === "anthropic") expect(reasoning("signature")).toBe(joined(recorded, "signature"));
+    });
+    await fc.assert(property, { seed: 2, numRuns: 15, examples: [[[1]], [[bytes.length]]] });
+  },
+);

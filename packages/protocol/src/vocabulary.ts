@@ -15,7 +15,7 @@ export const EFFECTS = {
   irreversible: Effect.IRREVERSIBLE,
 } as const;
 
-export const PROVIDERS = ["anthropic", "deepseek", "ollama", "openai-compatible"] as const;
+export const PROVIDERS = ["anthropic", "openai", "deepseek", "ollama", "openai-compatible"] as const;
 export type ProviderName = (typeof PROVIDERS)[number];
 
 /** The tool that `canInvokeAgents` grants. */

@@ -7,6 +7,7 @@ import { anthropic } from "./anthropic.ts";
 import { chatCompletions } from "./chat-completions.ts";
 import { conversationOf } from "./conversation.ts";
 import type { Format, Reply } from "./format.ts";
+import { responses } from "./responses.ts";
 import type { Script, ScriptedReply } from "./script.ts";
 
 export type { Conversation, Script, ScriptedReply } from "./script.ts";
@@ -16,6 +17,7 @@ const CHARACTERS_PER_TOKEN = 4;
 const ROUTES = new Map([
   ["POST /v1/messages", anthropic],
   ["POST /v1/chat/completions", chatCompletions],
+  ["POST /v1/responses", responses],
 ]);
 
 function tokensIn(content: string): number {
@@ -83,7 +85,7 @@ async function answer(incoming: IncomingMessage, response: ServerResponse, scrip
   }
 }
 
-/** Serves Anthropic Messages and Chat Completions on loopback. `url` has no `/v1`. */
+/** Serves Anthropic Messages, OpenAI Responses and Chat Completions on loopback. `url` has no `/v1`. */
 export async function serveScriptedModel(script: Script): Promise<{ url: string; close(): Promise<void> }> {
   // Idle connections stay open, so a client never reuses one just as it closes.
   const server = createServer(

@@ -1,11 +1,12 @@
 import { type Block, StopReason } from "@watchbill/protocol";
-import OpenAI from "openai";
+import type OpenAI from "openai";
 import type { ModelReply, ModelRequest, Models } from "./contract.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { brokenOff, refused } from "./failures.ts";
 import { callName, isBlank, NO_REPLY, parseArguments, resultText, schemaOf, turnsOf } from "./history.ts";
+import { OpenAiClient } from "./openai-client.ts";
 import { callBlock, reasoningBlock, textBlock, usageOf } from "./reply.ts";
-import { clientOptions, exchange } from "./transport.ts";
+import { exchange } from "./transport.ts";
 
 /** Servers have many words for a normal end, so any other reason is one. */
 const STOPS = new Map([
@@ -17,16 +18,6 @@ const SERVER_GAVE_UP = new Set(["error", "abort", "insufficient_system_resource"
 /** A server takes reasoning back only under the name it used, which a block keeps as its signature. */
 const REASONING_FIELDS = ["reasoning_content", "reasoning"] as const;
 type WithReasoning = { [Field in (typeof REASONING_FIELDS)[number]]?: string | null };
-
-class Client extends OpenAI {
-  constructor({ url, key }: Endpoint) {
-    const baseURL = url.href.replace(/\/+$/, "") + (/\/v\d/.test(url.pathname) ? "" : "/v1");
-    const unset = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
-    super({ ...clientOptions, ...unset, baseURL, apiKey: key ?? "none" });
-    // Set afterwards, to displace what the SDK takes from OPENAI_CUSTOM_HEADERS.
-    this._options.defaultHeaders = key ? undefined : { authorization: null };
-  }
-}
 
 function assistantParam(blocks: Block[], { provider }: Endpoint): OpenAI.ChatCompletionMessageParam {
   const message: OpenAI.ChatCompletionAssistantMessageParam & WithReasoning = { role: "assistant" };
@@ -154,7 +145,7 @@ function replyOf(
 }
 
 export function connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"] {
-  const client = new Client(endpoint);
+  const client = new OpenAiClient(endpoint);
   return async (request) => {
     const params = paramsOf(request, endpoint);
     const draft: Draft = { text: "", reasoning: "", calls: [], declined: false };

@@ -25,6 +25,12 @@ export const providers: Record<ProviderName, Provider> = {
     },
     load: () => import("./anthropic.ts"),
   },
+  openai: {
+    ownUrl: "https://api.openai.com",
+    urlVariable: "OPENAI_BASE_URL",
+    keyVariable: "OPENAI_API_KEY",
+    load: () => import("./responses.ts"),
+  },
   deepseek: {
     ownUrl: "https://api.deepseek.com",
     urlVariable: "DEEPSEEK_BASE_URL",

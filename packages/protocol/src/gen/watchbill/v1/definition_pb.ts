@@ -274,7 +274,7 @@ export const BundleFileSchema: GenMessage<BundleFile> = /*@__PURE__*/
  */
 export type ModelChoice = Message<"watchbill.v1.ModelChoice"> & {
   /**
-   * "anthropic", "deepseek", "ollama" or "openai-compatible".
+   * "anthropic", "openai", "deepseek", "ollama" or "openai-compatible".
    *
    * @generated from field: string provider = 1;
    */
