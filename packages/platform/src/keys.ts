@@ -1,15 +1,18 @@
 import {
+  createHmac,
   createPrivateKey,
   createPublicKey,
   generateKeyPairSync,
   type KeyObject,
+  randomBytes,
   sign,
+  timingSafeEqual,
   verify,
 } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { create, type DescMessage, fromBinary, type MessageShape, toBinary } from "@bufbuild/protobuf";
-import { Fault, type ServiceName, type Signed, SignedSchema } from "@watchbill/protocol";
+import { Fault, PermitSchema, type ServiceName, type Signed, SignedSchema } from "@watchbill/protocol";
 import { readOrCreate } from "./secret-file.ts";
 
 const SIGNERS = ["registry", "hook-gate", "gateway"] as const;
@@ -47,24 +50,40 @@ function signedBytes(schema: DescMessage, payload: Uint8Array): Buffer {
   return Buffer.concat([Buffer.from(`${schema.typeName}\0`), payload]);
 }
 
-/** A service needs every public key and only its own private one. Missing pairs are generated. */
+/**
+ * A service needs every public key and only its own private one. Whatever is missing is generated.
+ * A permit is checked on every call and only by a runner, which gains nothing by forging one. So the gate and
+ * the runner share a secret for those, at a thirtieth of the cost of a signature.
+ */
 export function loadKeys(folder: string, service: ServiceName): Keys {
   const publicKeys = new Map(SIGNERS.map((signer) => [signer as string, publicKey(folder, signer)]));
   const own = publicKeys.has(service) ? privateKey(folder, service) : undefined;
+  const shared =
+    service === "hook-gate" || service === "tool-runner"
+      ? readOrCreate(join(folder, "permit.secret"), () => randomBytes(32).toString("hex"))
+      : undefined;
+  const mac = (schema: DescMessage, payload: Uint8Array): Buffer | undefined =>
+    shared && schema === PermitSchema ? createHmac("sha256", shared).update(payload).digest() : undefined;
+
+  function isGenuine(signer: Signer, schema: DescMessage, { payload, signature }: Signed): boolean {
+    const expected = mac(schema, payload);
+    if (expected) return expected.length === signature.length && timingSafeEqual(expected, signature);
+    const key = publicKeys.get(signer);
+    return key !== undefined && verify(null, signedBytes(schema, payload), key, signature);
+  }
+
   return {
     sign(schema, message) {
       if (!own) throw new Fault("INTERNAL", `The ${service} signs nothing.`);
       const payload = toBinary(schema, message);
-      return create(SignedSchema, { payload, signature: sign(null, signedBytes(schema, payload), own) });
+      const signature = mac(schema, payload) ?? sign(null, signedBytes(schema, payload), own);
+      return create(SignedSchema, { payload, signature });
     },
     open(signer, schema, signed) {
-      const key = publicKeys.get(signer);
-      if (key && signed && verify(null, signedBytes(schema, signed.payload), key, signed.signature)) {
-        return fromBinary(schema, signed.payload);
-      }
+      if (signed && isGenuine(signer, schema, signed)) return fromBinary(schema, signed.payload);
       throw new Fault(
         "FORBIDDEN",
-        `A ${schema.name} was not signed by the ${signer}. Give every service the same public keys.`,
+        `A ${schema.name} was not signed by the ${signer}. Give the services matching keys.`,
       );
     },
   };
