@@ -1,0 +1,2 @@
+name: Calendar
+description: Keeps an iCalendar file

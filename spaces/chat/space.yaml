@@ -1,0 +1,2 @@
+name: Chat
+description: Thinks a question through with you

@@ -1,0 +1,2 @@
+name: Code
+description: Designs, debugs, tests, reviews and packages software

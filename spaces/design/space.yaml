@@ -1,0 +1,2 @@
+name: Design
+description: Builds and reviews user interfaces

@@ -1,0 +1,2 @@
+name: Docs
+description: Writes documentation from the source

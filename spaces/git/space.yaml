@@ -1,0 +1,2 @@
+name: Git
+description: Explains and tends a repository's history

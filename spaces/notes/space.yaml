@@ -1,0 +1,2 @@
+name: Notes
+description: Keeps and finds Markdown notes

@@ -1,0 +1,2 @@
+name: Tasks
+description: Keeps a Markdown checklist

@@ -1,0 +1,2 @@
+name: Terminal
+description: Writes and runs shell commands
