@@ -1,13 +1,12 @@
 import { type Env, loadSettings, persist } from "@watchbill/platform";
 import { Fault, isFault, MODES } from "@watchbill/protocol";
-import type { Problem } from "@watchbill/registry";
 import { Client } from "@watchbill/sdk";
 import type { DataFolder } from "./data-folder.ts";
 import type { Advert, Purpose } from "./embedded/instance.ts";
 import { joinOrStart } from "./embedded/join.ts";
 import { gatewayToken } from "./services.ts";
 import type { Setup } from "./setup.ts";
-import { note } from "./terminal/output.ts";
+import { showProblem } from "./terminal/problems.ts";
 
 interface Link {
   client: Client;
@@ -20,10 +19,6 @@ interface Link {
 
 /** How long a command waits for a gateway that it has lost. */
 const PATIENCE_MS = 60_000;
-
-function showProblem({ file, line, severity, message }: Problem): void {
-  note(`${file}:${line}: ${severity}: ${message}`);
-}
 
 /** A command's way to a gateway. If the instance that it joined goes away, it starts its own and goes on. */
 export class Connection {
@@ -69,6 +64,7 @@ export class Connection {
       settings,
       env: quiet,
       http: { host: "127.0.0.1", port: 0 },
+      once: true,
       onProblem: showProblem,
     };
     return new Connection(async () => {

@@ -25,7 +25,7 @@ export class DataFolder {
   }
 
   file(
-    name: "lock" | "instance.json" | "setup.json" | "nats.conf" | "store" | "keys" | "workspaces",
+    name: "lock" | "instance.json" | "setup.json" | "nats.conf" | "store" | "keys" | "workspaces" | "bundles",
   ): string {
     return join(this.path, name);
   }

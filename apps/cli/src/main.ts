@@ -1,58 +1,20 @@
-import { Fault, MODES, SERVICES } from "@watchbill/protocol";
-import { Argument, Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { Fault, SERVICES } from "@watchbill/protocol";
+import { Argument, Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { listAgents } from "./commands/agents.ts";
 import { decide, listApprovals } from "./commands/approvals.ts";
+import { init } from "./commands/init.ts";
+import { prompt } from "./commands/prompt.ts";
 import { run } from "./commands/run.ts";
 import { cancelRun, listRejected, listRuns, showRun, watchRun } from "./commands/runs.ts";
 import { serve } from "./commands/serve.ts";
 import { up } from "./commands/up.ts";
+import { validate } from "./commands/validate.ts";
+import { diffVersions, listVersions } from "./commands/versions.ts";
+import { LIST, ONE, OPTIONS, SETUP } from "./options.ts";
 import { note } from "./terminal/output.ts";
 
 const USAGE_ERROR = 2;
-
-function upTo(max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Use a whole number up to ${max}.`);
-  };
-}
-
-const OPTIONS = {
-  spaces: () =>
-    new Option("--spaces <folder>", "where the agents are (default: ./spaces, else the shipped ones)").env(
-      "WATCHBILL_SPACES",
-    ),
-  workspace: () =>
-    new Option("--workspace <folder>", "the folder that agents work in (default: an empty one)").env(
-      "WATCHBILL_WORKSPACE",
-    ),
-  data: () =>
-    new Option("--data <folder>", "where runs are kept (default: one for this working folder)").env(
-      "WATCHBILL_DATA",
-    ),
-  mode: () =>
-    new Option("--mode <mode>", "what happens to a call that is not a read (default: approve)")
-      .choices(Object.keys(MODES))
-      .env("WATCHBILL_MODE"),
-  model: () => new Option("--model <provider/id>", "use this model for every agent"),
-  baseUrl: () => new Option("--base-url <url>", "where that model is served"),
-  id: () => new Option("--id <id>", "the run's id; the same id and prompt again resume that run"),
-  host: () =>
-    new Option("--host <address>", "where the gateway listens").default("127.0.0.1").env("WATCHBILL_HOST"),
-  port: () =>
-    new Option("--port <number>", "the HTTP port; `up` takes the next for NATS; 0 picks free ones")
-      .argParser(upTo(65_534))
-      .default(7420)
-      .env("WATCHBILL_PORT"),
-  limit: () => new Option("--limit <number>", "how many to list (default: 50)").argParser(upTo(1000)),
-  pageToken: () => new Option("--page-token <token>", "go on from an earlier page"),
-  reason: () => new Option("--reason <text>", "why; the agent is told the reason for a denial"),
-  json: () => new Option("--json", "print JSON"),
-};
-
-const SETUP = ["spaces", "workspace", "data", "mode", "model", "baseUrl"] as const;
-const ONE = ["data", "json"] as const;
-const LIST = [...ONE, "limit", "pageToken"] as const;
 
 function program(packageRoot: string, exit: (code: number) => void): Command {
   const root = new Command("watchbill")
@@ -81,7 +43,12 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
     ["model", "baseUrl", "json"],
     async (invocation) => (await import("./commands/demo.ts")).demo(invocation),
   );
-  add(root, ["run <agent> <prompt>", "give an agent a task and follow it"], [...SETUP, "id", "json"], run);
+  add(
+    root,
+    ["run <agent> <prompt>", "give an agent a task and follow it"],
+    [...SETUP, "id", "followUp", "json"],
+    run,
+  );
   add(
     root,
     ["up", "run every service in this process, with a NATS server of its own"],
@@ -91,6 +58,20 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
   add(root, ["serve", "run one service against NATS_URL"], [...SETUP, "host", "port"], serve).addArgument(
     new Argument("<service>").choices(SERVICES),
   );
+
+  add(root, ["init [folder]", "make a small space to start from (default: spaces/starter)"], [], init);
+  add(root, ["validate <folder>", "check spaces, and fail if a file has an error"], ["json"], validate);
+  add(
+    root,
+    ["prompt <agent> [request]", "print the system prompt that the model would get"],
+    ["spaces", "workspace", "context", "json"],
+    prompt,
+  );
+
+  const agents = root.command("agents").description("list agents, and compare their published versions");
+  add(agents, ["list", "list agents, and draw who may invoke whom", true], ["spaces", "json"], listAgents);
+  add(agents, ["versions [agent]", "list what was published, newest first"], LIST, listVersions);
+  add(agents, ["diff <from> <to>", "compare two versions, or two agents, by digest"], ONE, diffVersions);
 
   const runs = root.command("runs").description("list, show, watch and cancel runs");
   add(runs, ["list", "list runs, newest first", true], LIST, listRuns);

@@ -2,6 +2,7 @@ import { type Env, type Running, type Settings, startService } from "@watchbill/
 import { PROVIDERS, required, type ServiceName } from "@watchbill/protocol";
 import type { Problem } from "@watchbill/registry";
 import type { DataFolder } from "./data-folder.ts";
+import { loadOptions } from "./local-spaces.ts";
 import { findProgram } from "./programs/index.ts";
 import type { Setup } from "./setup.ts";
 import { note } from "./terminal/output.ts";
@@ -15,6 +16,8 @@ export interface Composition {
   http: { host: string; port: number };
   /** How long a stop waits for effects in flight. Absent: until they end. */
   stopGraceMs?: number;
+  /** It serves one command, so the spaces are read once and taken as they are. */
+  once?: boolean;
   onProblem?(problem: Problem): void;
 }
 
@@ -57,10 +60,8 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
         return (await import("@watchbill/registry")).startRegistry(context, {
           spaces: required(setup.spaces, "spaces"),
           workspace: setup.workspace ?? "",
-          builtins: (await import("@watchbill/tool-runner")).builtinTools,
-          defaultModel: env.CONSTRUCT_MODEL || undefined,
-          model: setup.model,
-          baseUrl: setup.baseUrl,
+          ...(await loadOptions(setup, settings, env)),
+          once: composition.once,
           onProblem,
         });
       case "operator":
@@ -70,6 +71,7 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
       case "tool-runner":
         return (await import("@watchbill/tool-runner")).startToolRunner(context, {
           workspaces: data.file("workspaces"),
+          bundles: data.file("bundles"),
           hidden: [data.path, keysFolder, ...(settings.file ? [settings.file] : [])],
           program: programFinder(env),
           stopGraceMs: composition.stopGraceMs,

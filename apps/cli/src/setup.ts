@@ -1,5 +1,5 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Fault, type ModeName } from "@watchbill/protocol";
 
 /** The options that say what an instance serves. */
@@ -17,7 +17,7 @@ function realFolder(option: string, path: string | undefined): string | undefine
   throw new Fault("INVALID_SETTINGS", `${option} ${path} is not a folder. Check the path.`);
 }
 
-/** The same options with real paths, so that they can be compared and used from any folder. */
+/** The same options with absolute paths, so that they can be compared and used from any folder. */
 export function checkSetup({ spaces, workspace, mode, model, baseUrl }: Setup): Setup {
   if (baseUrl !== undefined && !(/^https?:\/\//.test(baseUrl) && URL.canParse(baseUrl))) {
     throw new Fault(
@@ -26,7 +26,8 @@ export function checkSetup({ spaces, workspace, mode, model, baseUrl }: Setup): 
     );
   }
   return {
-    spaces: realFolder("--spaces", spaces),
+    // A link is kept, because swapping it is one way to publish.
+    spaces: realFolder("--spaces", spaces) && resolve(spaces ?? ""),
     workspace: realFolder("--workspace", workspace),
     mode,
     model,
@@ -35,5 +36,5 @@ export function checkSetup({ spaces, workspace, mode, model, baseUrl }: Setup): 
 }
 
 export function defaultSpaces(packageRoot: string): string {
-  return realpathSync(existsSync("spaces") ? "spaces" : join(packageRoot, "spaces"));
+  return resolve(existsSync("spaces") ? "spaces" : join(packageRoot, "spaces"));
 }

@@ -8,6 +8,8 @@ import {
 import {
   type Approval,
   ApprovalSchema,
+  type CompareVersionsResponse,
+  CompareVersionsResponseSchema,
   type DispatchInput,
   type Event,
   EventSchema,
@@ -20,6 +22,8 @@ import {
   ListRejectionsResponseSchema,
   type ListRunsResponse,
   ListRunsResponseSchema,
+  type ListVersionsResponse,
+  ListVersionsResponseSchema,
   messageOf,
   type Run,
   RunSchema,
@@ -50,6 +54,19 @@ export class Client {
 
   agents(): Promise<ListAgentsResponse> {
     return this.#json(ListAgentsResponseSchema, "agents");
+  }
+
+  /** Newest first. With `agent`, only the versions that changed it. */
+  versions(filter: Paging & { agent?: string } = {}): Promise<ListVersionsResponse> {
+    return this.#json(ListVersionsResponseSchema, `versions?${query(filter)}`);
+  }
+
+  /** Two versions or two agents, each by its digest or the start of it. */
+  compare(from: string, to: string): Promise<CompareVersionsResponse> {
+    return this.#json(
+      CompareVersionsResponseSchema,
+      `versions/${encodeURIComponent(from)}/diff/${encodeURIComponent(to)}`,
+    );
   }
 
   dispatch(dispatch: DispatchInput): Promise<Run> {

@@ -1,24 +1,47 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Running, ServiceContext } from "@watchbill/platform";
+import { withLastGood } from "./last-good.ts";
+import { type Loaded, load } from "./load.ts";
 import { publish } from "./publish.ts";
-import { type LoadOptions, loadSpaces, type Problem } from "./spaces/index.ts";
+import type { LoadOptions, Problem } from "./spaces/index.ts";
+import { watchFolder } from "./watch/index.ts";
 
-export type { Problem };
+export type { Loaded, LoadOptions, Problem };
+export { load };
 
 export interface RegistryOptions extends LoadOptions {
   spaces: string;
   /** The real path of the folder that new trees work in, or "" to give each an empty one. */
   workspace: string;
+  /** Publishes exactly what the files say now: no watching, and no earlier version of an invalid file. */
+  once?: boolean;
   onProblem?(problem: Problem): void;
 }
 
 export async function startRegistry(context: ServiceContext, options: RegistryOptions): Promise<Running> {
   const { log } = context;
+  const { spaces: folder, workspace, once } = options;
   const logProblem = ({ severity, message, ...where }: Problem): void =>
     log[severity === "error" ? "error" : "warn"](where, message);
+  const read = (): Promise<Loaded> => load(folder, options);
+  let last: Loaded | undefined;
 
-  const { agents, problems } = await loadSpaces(options.spaces, options);
-  for (const problem of problems) (options.onProblem ?? logProblem)(problem);
-  const catalog = await publish(context, { agents, workspace: options.workspace });
-  log.info({ catalog, agents: agents.length }, "published");
+  async function apply(loaded: Loaded): Promise<void> {
+    // A replica that still has old files must not undo a newer version because one of them was touched.
+    if (isDeepStrictEqual(loaded, last)) return;
+    const reported = new Set(last?.problems.map((problem) => JSON.stringify(problem)));
+    for (const problem of loaded.problems)
+      if (!reported.has(JSON.stringify(problem))) (options.onProblem ?? logProblem)(problem);
+    const catalog = await publish(context, async (current) => ({
+      ...loaded,
+      workspace,
+      ...(once ? {} : await withLastGood(context, { folder, loaded, current })),
+    }));
+    last = loaded;
+    log.info({ catalog, agents: loaded.agents.length }, "published");
+  }
+
+  if (!once) return watchFolder(folder, { log, read, apply });
+  await apply(await read());
   return { stop: async () => {} };
 }

@@ -1,38 +1,97 @@
-import { create, type DescMessage, type MessageShape } from "@bufbuild/protobuf";
+import { create, type DescMessage, type MessageShape, toBinary } from "@bufbuild/protobuf";
 import { digestOf, type ServiceContext } from "@watchbill/platform";
 import {
-  type AgentDefinition,
   AgentDefinitionSchema,
   addresses,
+  BundleSchema,
+  type CatalogEntry,
   CatalogSchema,
   CurrentCatalogSchema,
+  isFault,
   qualifiedName,
+  required,
+  type Signed,
   SignedSchema,
 } from "@watchbill/protocol";
+import pMap from "p-map";
+import type { Loaded } from "./load.ts";
 
-/** Stores the definitions, and then points at them with one write, so nobody sees half a change. */
-export async function publish(
-  { store, keys, definitions }: ServiceContext,
-  { agents, workspace }: { agents: AgentDefinition[]; workspace: string },
+const WRITES = { concurrency: 64 };
+
+export interface Draft extends Pick<Loaded, "agents" | "bundles" | "sources"> {
+  workspace: string;
+  /** Entries of the current catalog that stay as they are. */
+  kept?: CatalogEntry[];
+}
+
+async function readCatalog(
+  { store, keys }: ServiceContext,
+  pointer: Signed,
+): Promise<{ digest: string; entries: CatalogEntry[] } | undefined> {
+  try {
+    const { digest } = keys.open("registry", CurrentCatalogSchema, pointer);
+    const stored = await store.last(addresses.definition(digest), SignedSchema);
+    return { digest, entries: keys.open("registry", CatalogSchema, stored?.value).agents };
+  } catch (error) {
+    // Signed with keys that have been replaced since.
+    if (isFault(error, "FORBIDDEN")) return undefined;
+    throw error;
+  }
+}
+
+/** Stores all that a draft holds, once each, and gives the digest of its catalog. */
+async function storeDraft(
+  { store, keys }: ServiceContext,
+  draft: Draft,
+  known: Set<string>,
 ): Promise<string> {
-  const before = await definitions.current().catch(() => undefined);
-  const stored = new Set(before && [before.digest, ...before.agents.values()]);
-
   async function put<D extends DescMessage>(schema: D, message: MessageShape<D>): Promise<string> {
+    const digest = digestOf(toBinary(schema, message));
+    if (known.has(digest)) return digest;
+    const address = addresses.definition(digest);
     const signed = keys.sign(schema, message);
-    const digest = digestOf(signed.payload);
-    if (!stored.has(digest)) await store.push(addresses.definition(digest), SignedSchema, signed);
+    const written = await store.append(address, SignedSchema, { value: signed, afterSeq: 0 });
+    const there = written ? signed : required(await store.last(address, SignedSchema), "definition").value;
+    if (Buffer.compare(there.signature, signed.signature)) await store.push(address, SignedSchema, signed);
+    known.add(digest);
     return digest;
   }
 
-  const entries = [];
-  for (const agent of agents) {
-    entries.push({ agent: qualifiedName(agent), digest: await put(AgentDefinitionSchema, agent) });
+  await pMap(draft.bundles, (bundle) => put(BundleSchema, bundle), WRITES);
+  const entries = await pMap(
+    draft.agents,
+    async (definition) => {
+      const agent = qualifiedName(definition);
+      return {
+        agent,
+        source: draft.sources.get(agent),
+        digest: await put(AgentDefinitionSchema, definition),
+      };
+    },
+    WRITES,
+  );
+  const agents = [...entries, ...(draft.kept ?? [])];
+  return put(CatalogSchema, create(CatalogSchema, { agents, workspace: draft.workspace }));
+}
+
+/**
+ * Stores the definitions, and then points at them with one write, so nobody sees half a change.
+ * That write names the pointer that it replaces, so replicas with the same files make one version.
+ */
+export async function publish(
+  context: ServiceContext,
+  draftOver: (current: CatalogEntry[]) => Promise<Draft>,
+): Promise<string> {
+  const { store, keys } = context;
+  const known = new Set<string>();
+  for (;;) {
+    const pointer = await store.last(addresses.currentCatalog, SignedSchema);
+    const before = pointer && (await readCatalog(context, pointer.value));
+    for (const { digest } of before ? [before, ...before.entries] : []) known.add(digest);
+    const digest = await storeDraft(context, await draftOver(before?.entries ?? []), known);
+    if (digest === before?.digest) return digest;
+    const value = keys.sign(CurrentCatalogSchema, create(CurrentCatalogSchema, { digest }));
+    const afterSeq = pointer?.seq ?? 0;
+    if (await store.append(addresses.currentCatalog, SignedSchema, { value, afterSeq })) return digest;
   }
-  const digest = await put(CatalogSchema, create(CatalogSchema, { agents: entries, workspace }));
-  if (digest !== before?.digest) {
-    const pointer = keys.sign(CurrentCatalogSchema, create(CurrentCatalogSchema, { digest }));
-    await store.push(addresses.currentCatalog, SignedSchema, pointer);
-  }
-  return digest;
 }

@@ -1,11 +1,22 @@
 import { loadSettings, randomHex } from "@watchbill/platform";
-import { Fault, isFault, MODES, type ModeName, modeName, RunSchema, refusedRun } from "@watchbill/protocol";
+import {
+  Fault,
+  isFault,
+  MODES,
+  type ModeName,
+  messageOf,
+  modeName,
+  RunSchema,
+  refusedRun,
+} from "@watchbill/protocol";
 import { Connection } from "../connection.ts";
 import { DataFolder } from "../data-folder.ts";
 import { checkFit } from "../embedded/join.ts";
 import { conclude, follow } from "../follow.ts";
+import { readSpaces } from "../local-spaces.ts";
 import { checkSetup, defaultSpaces, type Setup } from "../setup.ts";
-import { printJson } from "../terminal/output.ts";
+import { note, printJson } from "../terminal/output.ts";
+import { isError, problemLine } from "../terminal/problems.ts";
 import { personAtTerminal } from "../terminal/question.ts";
 import { type Invocation, remoteGateway, using } from "./invocation.ts";
 
@@ -32,12 +43,24 @@ async function agree(connection: Connection, asked: Setup, own: () => Setup): Pr
   return wanted.mode ?? advert.setup.mode;
 }
 
+/** An instance that was joined may hold earlier versions of invalid files, and says so only in its own log. */
+async function warnOfStaleAgents(connection: Connection, { env }: Invocation): Promise<void> {
+  const advert = await connection.advert();
+  if (!advert?.setup.spaces || advert.pid === process.pid) return;
+  const errors = await readSpaces(advert.setup.spaces, env, advert.setup).then(
+    ({ problems }) => problems.filter(isError).map(problemLine),
+    (error: unknown) => [messageOf(error)],
+  );
+  if (errors.length > 0)
+    note(`${errors.join("\n")}\nProcess ${advert.pid} goes on with the last good versions that it has.`);
+}
+
 export async function run(
   agentID: string,
   prompt: string,
-  invocation: Invocation & { id?: string },
+  invocation: Invocation & { id?: string; followUp?: string },
 ): Promise<number> {
-  const { env, json, id = `run-${randomHex(16)}` } = invocation;
+  const { env, json, followUp, id = `run-${randomHex(16)}` } = invocation;
   const asked = checkSetup(invocation);
   const own = (): Setup => ({
     ...asked,
@@ -50,9 +73,10 @@ export async function run(
 
   return using(connection, async () => {
     const mode = await agree(connection, asked, own);
+    await warnOfStaleAgents(connection, invocation);
     try {
       await connection.ask((client) =>
-        client.dispatch({ id, agentID, mode, messages: [{ role: "user", content: prompt }] }),
+        client.dispatch({ id, agentID, mode, followUp, messages: [{ role: "user", content: prompt }] }),
       );
     } catch (error) {
       if (json && isFault(error, "AGENT_NOT_FOUND", "INVALID_REQUEST", "CONFLICT")) {

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Fault, MODES } from "@watchbill/protocol";
 import type { Composition } from "../services.ts";
@@ -32,6 +33,11 @@ export async function joinOrStart(
   );
 }
 
+function comparable(setup: Setup, key: keyof typeof FLAGS): string | undefined {
+  const value = setup[key];
+  return key === "spaces" && value && existsSync(value) ? realpathSync(value) : value;
+}
+
 /** A run must never go to other agents, files or models than the ones that were asked for. */
 export function checkFit({ setup, purpose, pid }: Advert, wanted: Setup): void {
   const remedy = "Leave that option out, or use another --data.";
@@ -44,7 +50,8 @@ export function checkFit({ setup, purpose, pid }: Advert, wanted: Setup): void {
   for (const [key, flag] of Object.entries(FLAGS) as [keyof typeof FLAGS, string][]) {
     // What `up` was given holds for whoever does not say. What another `run` was given does not.
     const cares = wanted[key] !== undefined || purpose !== "up";
-    if (cares && wanted[key] !== setup[key]) refuse(setup[key] ? `${flag} ${setup[key]}` : `no ${flag}`);
+    if (cares && comparable(wanted, key) !== comparable(setup, key))
+      refuse(setup[key] ? `${flag} ${setup[key]}` : `no ${flag}`);
   }
   if (wanted.mode && setup.mode && MODES[wanted.mode] < MODES[setup.mode]) refuse(`--mode ${setup.mode}`);
 }

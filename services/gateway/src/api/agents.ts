@@ -1,26 +1,19 @@
 import type { ServiceContext } from "@watchbill/platform";
 import type { Api } from "./contract.ts";
+import { summarize } from "./summary.ts";
+import { versionsApi } from "./versions.ts";
 
-export function agentsApi({ definitions }: ServiceContext): Pick<Api, "listAgents"> {
+export function agentsApi(
+  context: ServiceContext,
+): Pick<Api, "listAgents" | "listVersions" | "compareVersions"> {
+  const { definitions } = context;
   return {
+    ...versionsApi(context),
     async listAgents() {
       const roster = await definitions.current();
       const agents = [];
-      for (const [qualified, digest] of roster.agents) {
-        const { id, space, name, description, tools } = await definitions.agent(roster, qualified);
-        const canInvokeAgents = tools.flatMap(({ kind }) =>
-          kind.case === "delegation" ? Object.values(kind.value.agents) : [],
-        );
-        agents.push({
-          id,
-          space,
-          name,
-          description,
-          digest,
-          canInvokeAgents,
-          tools: tools.map((tool) => tool.name),
-        });
-      }
+      for (const [qualified, digest] of roster.agents)
+        agents.push(summarize(await definitions.agent(roster, qualified), digest));
       return { agents };
     },
   };

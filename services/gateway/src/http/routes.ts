@@ -29,6 +29,18 @@ const ROUTES: {
   status?: number;
 }[] = [
   { method: "GET", url: "/v1/agents", call: "listAgents", input: z.object({}) },
+  {
+    method: "GET",
+    url: "/v1/versions",
+    call: "listVersions",
+    input: paging.extend({ agent: z.string().optional() }),
+  },
+  {
+    method: "GET",
+    url: "/v1/versions/:from/diff/:to",
+    call: "compareVersions",
+    input: z.object({ from: z.string(), to: z.string() }),
+  },
   { method: "GET", url: "/v1/runs", call: "listRuns", input: paging },
   { method: "GET", url: "/v1/runs/:id", call: "getRun", input: byId, only: "run" },
   {

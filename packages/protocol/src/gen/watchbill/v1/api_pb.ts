@@ -17,7 +17,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/api.proto.
  */
 export const file_watchbill_v1_api: GenFile = /*@__PURE__*/
-  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEi/gEKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCSKdAwoDUnVuEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEg4KBnN0YXR1cxgDIAEoCRIMCgR0ZXh0GAQgASgJEg0KBXR1cm5zGAUgASgNEhAKCHRyYWNlX2lkGAYgASgJEiIKBXVzYWdlGAcgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2FjdGlvbnMYCCADKAsyFC53YXRjaGJpbGwudjEuQWN0aW9uEikKCWFwcHJvdmFscxgJIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIjCghjaGlsZHJlbhgKIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SJAoFZXJyb3IYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRINCgVzcGFjZRgMIAEoCRISCgpzdGFydGVkX2F0GA0gASgJEhgKC2ZpbmlzaGVkX2F0GA4gASgJSACIAQESFQoIYWJyaWRnZWQYDyABKAhIAYgBAUIOCgxfZmluaXNoZWRfYXRCCwoJX2FicmlkZ2VkIigKB0ZhaWx1cmUSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJIs4BCgZBY3Rpb24SCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRvb2wYBCABKAkSKgoJYXJndW1lbnRzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYBiABKAkSDQoFc3RhdGUYByABKAkSDAoEcnVsZRgIIAEoCRIXCgpkZWNpZGVkX2J5GAkgASgJSACIAQFCDQoLX2RlY2lkZWRfYnki3gEKCEFwcHJvdmFsEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEgwKBHJ1bGUYByABKAkSDgoGcmVhc29uGAggASgJEg8KB2xpbmVhZ2UYCSADKAkSEgoKZXhwaXJlc19hdBgKIAEoCRIOCgZzdGF0dXMYCyABKAkiogMKBUV2ZW50EgwKBHR5cGUYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRpbWUYBCABKAkSEQoEdGV4dBgFIAEoCUgAiAEBEhEKBHR1cm4YBiABKA1IAYgBARIUCgdjYWxsX2lkGAcgASgJSAKIAQESEQoEdG9vbBgIIAEoCUgDiAEBEhYKCWFyZ3VtZW50cxgJIAEoCUgEiAEBEhMKBnN0YXR1cxgKIAEoCUgFiAEBEhUKCGlzX2Vycm9yGAsgASgISAaIAQESIgoFdXNhZ2UYDCABKAsyEy53YXRjaGJpbGwudjEuVXNhZ2USKAoIYXBwcm92YWwYDSABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSJAoFZXJyb3IYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUIHCgVfdGV4dEIHCgVfdHVybkIKCghfY2FsbF9pZEIHCgVfdG9vbEIMCgpfYXJndW1lbnRzQgkKB19zdGF0dXNCCwoJX2lzX2Vycm9yIm0KCVJlamVjdGlvbhIKCgJpZBgBIAEoCRIMCgR0aW1lGAIgASgJEiQKBWVycm9yGAMgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSDAoEYm9keRgEIAEoCRISCgpzaXplX2J5dGVzGAUgASgBIoYBCgxBZ2VudFN1bW1hcnkSCgoCaWQYASABKAkSDQoFc3BhY2UYAiABKAkSDAoEbmFtZRgDIAEoCRITCgtkZXNjcmlwdGlvbhgEIAEoCRINCgV0b29scxgFIAMoCRIZChFjYW5faW52b2tlX2FnZW50cxgGIAMoCRIOCgZkaWdlc3QYByABKAkiEwoRTGlzdEFnZW50c1JlcXVlc3QiQAoSTGlzdEFnZW50c1Jlc3BvbnNlEioKBmFnZW50cxgBIAMoCzIaLndhdGNoYmlsbC52MS5BZ2VudFN1bW1hcnkiSgoQQ3JlYXRlUnVuUmVxdWVzdBIoCghkaXNwYXRjaBgBIAEoCzIWLndhdGNoYmlsbC52MS5EaXNwYXRjaBIMCgR3YWl0GAIgASgIIjMKEUNyZWF0ZVJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iGwoNR2V0UnVuUmVxdWVzdBIKCgJpZBgBIAEoCSIwCg5HZXRSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjQKD0xpc3RSdW5zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJImUKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIsCg9XYXRjaFJ1blJlcXVlc3QSCgoCaWQYASABKAkSDQoFYWZ0ZXIYAiABKAkiRgoQV2F0Y2hSdW5SZXNwb25zZRIiCgVldmVudBgBIAEoCzITLndhdGNoYmlsbC52MS5FdmVudBIOCgZjdXJzb3IYAiABKAkiKwoPU3RlZXJSdW5SZXF1ZXN0EgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiMgoQU3RlZXJSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIh4KEENhbmNlbFJ1blJlcXVlc3QSCgoCaWQYASABKAkiMwoRQ2FuY2VsUnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biI5ChRMaXN0QXBwcm92YWxzUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJInQKFUxpc3RBcHByb3ZhbHNSZXNwb25zZRIpCglhcHByb3ZhbHMYASADKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiJEChVEZWNpZGVBcHByb3ZhbFJlcXVlc3QSCgoCaWQYASABKAkSDwoHYXBwcm92ZRgCIAEoCBIOCgZyZWFzb24YAyABKAkiQgoWRGVjaWRlQXBwcm92YWxSZXNwb25zZRIoCghhcHByb3ZhbBgBIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbCI6ChVMaXN0UmVqZWN0aW9uc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJ3ChZMaXN0UmVqZWN0aW9uc1Jlc3BvbnNlEisKCnJlamVjdGlvbnMYASADKAsyFy53YXRjaGJpbGwudjEuUmVqZWN0aW9uEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4yuQYKDkdhdGV3YXlTZXJ2aWNlEk8KCkxpc3RBZ2VudHMSHy53YXRjaGJpbGwudjEuTGlzdEFnZW50c1JlcXVlc3QaIC53YXRjaGJpbGwudjEuTGlzdEFnZW50c1Jlc3BvbnNlEkwKCUNyZWF0ZVJ1bhIeLndhdGNoYmlsbC52MS5DcmVhdGVSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlc3BvbnNlEkMKBkdldFJ1bhIbLndhdGNoYmlsbC52MS5HZXRSdW5SZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLkdldFJ1blJlc3BvbnNlEkkKCExpc3RSdW5zEh0ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVxdWVzdBoeLndhdGNoYmlsbC52MS5MaXN0UnVuc1Jlc3BvbnNlEksKCFdhdGNoUnVuEh0ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlc3BvbnNlMAESSQoIU3RlZXJSdW4SHS53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLlN0ZWVyUnVuUmVzcG9uc2USTAoJQ2FuY2VsUnVuEh4ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuQ2FuY2VsUnVuUmVzcG9uc2USWAoNTGlzdEFwcHJvdmFscxIiLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVxdWVzdBojLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVzcG9uc2USWwoORGVjaWRlQXBwcm92YWwSIy53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USWwoOTGlzdFJlamVjdGlvbnMSIy53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEi/gEKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCSKdAwoDUnVuEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEg4KBnN0YXR1cxgDIAEoCRIMCgR0ZXh0GAQgASgJEg0KBXR1cm5zGAUgASgNEhAKCHRyYWNlX2lkGAYgASgJEiIKBXVzYWdlGAcgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2FjdGlvbnMYCCADKAsyFC53YXRjaGJpbGwudjEuQWN0aW9uEikKCWFwcHJvdmFscxgJIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIjCghjaGlsZHJlbhgKIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SJAoFZXJyb3IYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRINCgVzcGFjZRgMIAEoCRISCgpzdGFydGVkX2F0GA0gASgJEhgKC2ZpbmlzaGVkX2F0GA4gASgJSACIAQESFQoIYWJyaWRnZWQYDyABKAhIAYgBAUIOCgxfZmluaXNoZWRfYXRCCwoJX2FicmlkZ2VkIigKB0ZhaWx1cmUSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJIs4BCgZBY3Rpb24SCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRvb2wYBCABKAkSKgoJYXJndW1lbnRzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYBiABKAkSDQoFc3RhdGUYByABKAkSDAoEcnVsZRgIIAEoCRIXCgpkZWNpZGVkX2J5GAkgASgJSACIAQFCDQoLX2RlY2lkZWRfYnki3gEKCEFwcHJvdmFsEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEgwKBHJ1bGUYByABKAkSDgoGcmVhc29uGAggASgJEg8KB2xpbmVhZ2UYCSADKAkSEgoKZXhwaXJlc19hdBgKIAEoCRIOCgZzdGF0dXMYCyABKAkiogMKBUV2ZW50EgwKBHR5cGUYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRpbWUYBCABKAkSEQoEdGV4dBgFIAEoCUgAiAEBEhEKBHR1cm4YBiABKA1IAYgBARIUCgdjYWxsX2lkGAcgASgJSAKIAQESEQoEdG9vbBgIIAEoCUgDiAEBEhYKCWFyZ3VtZW50cxgJIAEoCUgEiAEBEhMKBnN0YXR1cxgKIAEoCUgFiAEBEhUKCGlzX2Vycm9yGAsgASgISAaIAQESIgoFdXNhZ2UYDCABKAsyEy53YXRjaGJpbGwudjEuVXNhZ2USKAoIYXBwcm92YWwYDSABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSJAoFZXJyb3IYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUIHCgVfdGV4dEIHCgVfdHVybkIKCghfY2FsbF9pZEIHCgVfdG9vbEIMCgpfYXJndW1lbnRzQgkKB19zdGF0dXNCCwoJX2lzX2Vycm9yIm0KCVJlamVjdGlvbhIKCgJpZBgBIAEoCRIMCgR0aW1lGAIgASgJEiQKBWVycm9yGAMgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSDAoEYm9keRgEIAEoCRISCgpzaXplX2J5dGVzGAUgASgBIpgBCgxBZ2VudFN1bW1hcnkSCgoCaWQYASABKAkSDQoFc3BhY2UYAiABKAkSDAoEbmFtZRgDIAEoCRITCgtkZXNjcmlwdGlvbhgEIAEoCRINCgV0b29scxgFIAMoCRIZChFjYW5faW52b2tlX2FnZW50cxgGIAMoCRIOCgZkaWdlc3QYByABKAkSEAoIY2F0ZWdvcnkYCCABKAkiawoHVmVyc2lvbhIOCgZkaWdlc3QYASABKAkSFAoMcHVibGlzaGVkX2F0GAIgASgJEg4KBmFnZW50cxgDIAEoDRIqCgdjaGFuZ2VzGAQgAygLMhkud2F0Y2hiaWxsLnYxLkFnZW50Q2hhbmdlInwKC0FnZW50Q2hhbmdlEg0KBWFnZW50GAEgASgJEg4KBmNoYW5nZRgCIAEoCRIRCgRmcm9tGAMgASgJSACIAQESDwoCdG8YBCABKAlIAYgBARIRCgRkaWZmGAUgASgJSAKIAQFCBwoFX2Zyb21CBQoDX3RvQgcKBV9kaWZmIkcKE0xpc3RWZXJzaW9uc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRINCgVhZ2VudBgDIAEoCSJxChRMaXN0VmVyc2lvbnNSZXNwb25zZRInCgh2ZXJzaW9ucxgBIAMoCzIVLndhdGNoYmlsbC52MS5WZXJzaW9uEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iMgoWQ29tcGFyZVZlcnNpb25zUmVxdWVzdBIMCgRmcm9tGAEgASgJEgoKAnRvGAIgASgJIl8KF0NvbXBhcmVWZXJzaW9uc1Jlc3BvbnNlEgwKBGZyb20YASABKAkSCgoCdG8YAiABKAkSKgoHY2hhbmdlcxgDIAMoCzIZLndhdGNoYmlsbC52MS5BZ2VudENoYW5nZSITChFMaXN0QWdlbnRzUmVxdWVzdCJAChJMaXN0QWdlbnRzUmVzcG9uc2USKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkFnZW50U3VtbWFyeSJKChBDcmVhdGVSdW5SZXF1ZXN0EigKCGRpc3BhdGNoGAEgASgLMhYud2F0Y2hiaWxsLnYxLkRpc3BhdGNoEgwKBHdhaXQYAiABKAgiMwoRQ3JlYXRlUnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIbCg1HZXRSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjAKDkdldFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iNAoPTGlzdFJ1bnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkiZQoQTGlzdFJ1bnNSZXNwb25zZRIfCgRydW5zGAEgAygLMhEud2F0Y2hiaWxsLnYxLlJ1bhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIiwKD1dhdGNoUnVuUmVxdWVzdBIKCgJpZBgBIAEoCRINCgVhZnRlchgCIAEoCSJGChBXYXRjaFJ1blJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMud2F0Y2hiaWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoCSIrCg9TdGVlclJ1blJlcXVlc3QSCgoCaWQYASABKAkSDAoEdGV4dBgCIAEoCSIyChBTdGVlclJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iHgoQQ2FuY2VsUnVuUmVxdWVzdBIKCgJpZBgBIAEoCSIzChFDYW5jZWxSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjkKFExpc3RBcHByb3ZhbHNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkidAoVTGlzdEFwcHJvdmFsc1Jlc3BvbnNlEikKCWFwcHJvdmFscxgBIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIkQKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBIKCgJpZBgBIAEoCRIPCgdhcHByb3ZlGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJCChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsIjoKFUxpc3RSZWplY3Rpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIncKFkxpc3RSZWplY3Rpb25zUmVzcG9uc2USKwoKcmVqZWN0aW9ucxgBIAMoCzIXLndhdGNoYmlsbC52MS5SZWplY3Rpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbjLwBwoOR2F0ZXdheVNlcnZpY2USTwoKTGlzdEFnZW50cxIfLndhdGNoYmlsbC52MS5MaXN0QWdlbnRzUmVxdWVzdBogLndhdGNoYmlsbC52MS5MaXN0QWdlbnRzUmVzcG9uc2USVQoMTGlzdFZlcnNpb25zEiEud2F0Y2hiaWxsLnYxLkxpc3RWZXJzaW9uc1JlcXVlc3QaIi53YXRjaGJpbGwudjEuTGlzdFZlcnNpb25zUmVzcG9uc2USXgoPQ29tcGFyZVZlcnNpb25zEiQud2F0Y2hiaWxsLnYxLkNvbXBhcmVWZXJzaW9uc1JlcXVlc3QaJS53YXRjaGJpbGwudjEuQ29tcGFyZVZlcnNpb25zUmVzcG9uc2USTAoJQ3JlYXRlUnVuEh4ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuQ3JlYXRlUnVuUmVzcG9uc2USQwoGR2V0UnVuEhsud2F0Y2hiaWxsLnYxLkdldFJ1blJlcXVlc3QaHC53YXRjaGJpbGwudjEuR2V0UnVuUmVzcG9uc2USSQoITGlzdFJ1bnMSHS53YXRjaGJpbGwudjEuTGlzdFJ1bnNSZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVzcG9uc2USSwoIV2F0Y2hSdW4SHS53YXRjaGJpbGwudjEuV2F0Y2hSdW5SZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVzcG9uc2UwARJJCghTdGVlclJ1bhIdLndhdGNoYmlsbC52MS5TdGVlclJ1blJlcXVlc3QaHi53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXNwb25zZRJMCglDYW5jZWxSdW4SHi53YXRjaGJpbGwudjEuQ2FuY2VsUnVuUmVxdWVzdBofLndhdGNoYmlsbC52MS5DYW5jZWxSdW5SZXNwb25zZRJYCg1MaXN0QXBwcm92YWxzEiIud2F0Y2hiaWxsLnYxLkxpc3RBcHByb3ZhbHNSZXF1ZXN0GiMud2F0Y2hiaWxsLnYxLkxpc3RBcHByb3ZhbHNSZXNwb25zZRJbCg5EZWNpZGVBcHByb3ZhbBIjLndhdGNoYmlsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaJC53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXNwb25zZRJbCg5MaXN0UmVqZWN0aW9ucxIjLndhdGNoYmlsbC52MS5MaXN0UmVqZWN0aW9uc1JlcXVlc3QaJC53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_struct, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
 
 /**
  * @generated from message watchbill.v1.Dispatch
@@ -485,6 +485,11 @@ export type AgentSummary = Message<"watchbill.v1.AgentSummary"> & {
    * @generated from field: string digest = 7;
    */
   digest: string;
+
+  /**
+   * @generated from field: string category = 8;
+   */
+  category: string;
 };
 
 /**
@@ -493,6 +498,191 @@ export type AgentSummary = Message<"watchbill.v1.AgentSummary"> & {
  */
 export const AgentSummarySchema: GenMessage<AgentSummary> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_api, 7);
+
+/**
+ * A catalog that was published.
+ *
+ * @generated from message watchbill.v1.Version
+ */
+export type Version = Message<"watchbill.v1.Version"> & {
+  /**
+   * @generated from field: string digest = 1;
+   */
+  digest: string;
+
+  /**
+   * @generated from field: string published_at = 2;
+   */
+  publishedAt: string;
+
+  /**
+   * How many it has.
+   *
+   * @generated from field: uint32 agents = 3;
+   */
+  agents: number;
+
+  /**
+   * Since the version before it.
+   *
+   * @generated from field: repeated watchbill.v1.AgentChange changes = 4;
+   */
+  changes: AgentChange[];
+};
+
+/**
+ * Describes the message watchbill.v1.Version.
+ * Use `create(VersionSchema)` to create a new message.
+ */
+export const VersionSchema: GenMessage<Version> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 8);
+
+/**
+ * @generated from message watchbill.v1.AgentChange
+ */
+export type AgentChange = Message<"watchbill.v1.AgentChange"> & {
+  /**
+   * "space/agent".
+   *
+   * @generated from field: string agent = 1;
+   */
+  agent: string;
+
+  /**
+   * added, changed or removed.
+   *
+   * @generated from field: string change = 2;
+   */
+  change: string;
+
+  /**
+   * The digests of its definitions.
+   *
+   * @generated from field: optional string from = 3;
+   */
+  from?: string | undefined;
+
+  /**
+   * @generated from field: optional string to = 4;
+   */
+  to?: string | undefined;
+
+  /**
+   * Only in a comparison: lines as in a unified diff, under "@@ part @@".
+   *
+   * @generated from field: optional string diff = 5;
+   */
+  diff?: string | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.AgentChange.
+ * Use `create(AgentChangeSchema)` to create a new message.
+ */
+export const AgentChangeSchema: GenMessage<AgentChange> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 9);
+
+/**
+ * @generated from message watchbill.v1.ListVersionsRequest
+ */
+export type ListVersionsRequest = Message<"watchbill.v1.ListVersionsRequest"> & {
+  /**
+   * @generated from field: uint32 limit = 1;
+   */
+  limit: number;
+
+  /**
+   * @generated from field: string page_token = 2;
+   */
+  pageToken: string;
+
+  /**
+   * Only the versions that changed this agent.
+   *
+   * @generated from field: string agent = 3;
+   */
+  agent: string;
+};
+
+/**
+ * Describes the message watchbill.v1.ListVersionsRequest.
+ * Use `create(ListVersionsRequestSchema)` to create a new message.
+ */
+export const ListVersionsRequestSchema: GenMessage<ListVersionsRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 10);
+
+/**
+ * @generated from message watchbill.v1.ListVersionsResponse
+ */
+export type ListVersionsResponse = Message<"watchbill.v1.ListVersionsResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.Version versions = 1;
+   */
+  versions: Version[];
+
+  /**
+   * @generated from field: optional string next_page_token = 2;
+   */
+  nextPageToken?: string | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.ListVersionsResponse.
+ * Use `create(ListVersionsResponseSchema)` to create a new message.
+ */
+export const ListVersionsResponseSchema: GenMessage<ListVersionsResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 11);
+
+/**
+ * Two versions or two agents, each by its digest or the start of it.
+ *
+ * @generated from message watchbill.v1.CompareVersionsRequest
+ */
+export type CompareVersionsRequest = Message<"watchbill.v1.CompareVersionsRequest"> & {
+  /**
+   * @generated from field: string from = 1;
+   */
+  from: string;
+
+  /**
+   * @generated from field: string to = 2;
+   */
+  to: string;
+};
+
+/**
+ * Describes the message watchbill.v1.CompareVersionsRequest.
+ * Use `create(CompareVersionsRequestSchema)` to create a new message.
+ */
+export const CompareVersionsRequestSchema: GenMessage<CompareVersionsRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 12);
+
+/**
+ * @generated from message watchbill.v1.CompareVersionsResponse
+ */
+export type CompareVersionsResponse = Message<"watchbill.v1.CompareVersionsResponse"> & {
+  /**
+   * @generated from field: string from = 1;
+   */
+  from: string;
+
+  /**
+   * @generated from field: string to = 2;
+   */
+  to: string;
+
+  /**
+   * @generated from field: repeated watchbill.v1.AgentChange changes = 3;
+   */
+  changes: AgentChange[];
+};
+
+/**
+ * Describes the message watchbill.v1.CompareVersionsResponse.
+ * Use `create(CompareVersionsResponseSchema)` to create a new message.
+ */
+export const CompareVersionsResponseSchema: GenMessage<CompareVersionsResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 13);
 
 /**
  * @generated from message watchbill.v1.ListAgentsRequest
@@ -505,7 +695,7 @@ export type ListAgentsRequest = Message<"watchbill.v1.ListAgentsRequest"> & {
  * Use `create(ListAgentsRequestSchema)` to create a new message.
  */
 export const ListAgentsRequestSchema: GenMessage<ListAgentsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 8);
+  messageDesc(file_watchbill_v1_api, 14);
 
 /**
  * @generated from message watchbill.v1.ListAgentsResponse
@@ -522,7 +712,7 @@ export type ListAgentsResponse = Message<"watchbill.v1.ListAgentsResponse"> & {
  * Use `create(ListAgentsResponseSchema)` to create a new message.
  */
 export const ListAgentsResponseSchema: GenMessage<ListAgentsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 9);
+  messageDesc(file_watchbill_v1_api, 15);
 
 /**
  * @generated from message watchbill.v1.CreateRunRequest
@@ -546,7 +736,7 @@ export type CreateRunRequest = Message<"watchbill.v1.CreateRunRequest"> & {
  * Use `create(CreateRunRequestSchema)` to create a new message.
  */
 export const CreateRunRequestSchema: GenMessage<CreateRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 10);
+  messageDesc(file_watchbill_v1_api, 16);
 
 /**
  * @generated from message watchbill.v1.CreateRunResponse
@@ -563,7 +753,7 @@ export type CreateRunResponse = Message<"watchbill.v1.CreateRunResponse"> & {
  * Use `create(CreateRunResponseSchema)` to create a new message.
  */
 export const CreateRunResponseSchema: GenMessage<CreateRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 11);
+  messageDesc(file_watchbill_v1_api, 17);
 
 /**
  * @generated from message watchbill.v1.GetRunRequest
@@ -580,7 +770,7 @@ export type GetRunRequest = Message<"watchbill.v1.GetRunRequest"> & {
  * Use `create(GetRunRequestSchema)` to create a new message.
  */
 export const GetRunRequestSchema: GenMessage<GetRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 12);
+  messageDesc(file_watchbill_v1_api, 18);
 
 /**
  * @generated from message watchbill.v1.GetRunResponse
@@ -597,7 +787,7 @@ export type GetRunResponse = Message<"watchbill.v1.GetRunResponse"> & {
  * Use `create(GetRunResponseSchema)` to create a new message.
  */
 export const GetRunResponseSchema: GenMessage<GetRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 13);
+  messageDesc(file_watchbill_v1_api, 19);
 
 /**
  * @generated from message watchbill.v1.ListRunsRequest
@@ -619,7 +809,7 @@ export type ListRunsRequest = Message<"watchbill.v1.ListRunsRequest"> & {
  * Use `create(ListRunsRequestSchema)` to create a new message.
  */
 export const ListRunsRequestSchema: GenMessage<ListRunsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 14);
+  messageDesc(file_watchbill_v1_api, 20);
 
 /**
  * @generated from message watchbill.v1.ListRunsResponse
@@ -641,7 +831,7 @@ export type ListRunsResponse = Message<"watchbill.v1.ListRunsResponse"> & {
  * Use `create(ListRunsResponseSchema)` to create a new message.
  */
 export const ListRunsResponseSchema: GenMessage<ListRunsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 15);
+  messageDesc(file_watchbill_v1_api, 21);
 
 /**
  * @generated from message watchbill.v1.WatchRunRequest
@@ -665,7 +855,7 @@ export type WatchRunRequest = Message<"watchbill.v1.WatchRunRequest"> & {
  * Use `create(WatchRunRequestSchema)` to create a new message.
  */
 export const WatchRunRequestSchema: GenMessage<WatchRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 16);
+  messageDesc(file_watchbill_v1_api, 22);
 
 /**
  * @generated from message watchbill.v1.WatchRunResponse
@@ -689,7 +879,7 @@ export type WatchRunResponse = Message<"watchbill.v1.WatchRunResponse"> & {
  * Use `create(WatchRunResponseSchema)` to create a new message.
  */
 export const WatchRunResponseSchema: GenMessage<WatchRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 17);
+  messageDesc(file_watchbill_v1_api, 23);
 
 /**
  * @generated from message watchbill.v1.SteerRunRequest
@@ -711,7 +901,7 @@ export type SteerRunRequest = Message<"watchbill.v1.SteerRunRequest"> & {
  * Use `create(SteerRunRequestSchema)` to create a new message.
  */
 export const SteerRunRequestSchema: GenMessage<SteerRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 18);
+  messageDesc(file_watchbill_v1_api, 24);
 
 /**
  * @generated from message watchbill.v1.SteerRunResponse
@@ -728,7 +918,7 @@ export type SteerRunResponse = Message<"watchbill.v1.SteerRunResponse"> & {
  * Use `create(SteerRunResponseSchema)` to create a new message.
  */
 export const SteerRunResponseSchema: GenMessage<SteerRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 19);
+  messageDesc(file_watchbill_v1_api, 25);
 
 /**
  * @generated from message watchbill.v1.CancelRunRequest
@@ -745,7 +935,7 @@ export type CancelRunRequest = Message<"watchbill.v1.CancelRunRequest"> & {
  * Use `create(CancelRunRequestSchema)` to create a new message.
  */
 export const CancelRunRequestSchema: GenMessage<CancelRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 20);
+  messageDesc(file_watchbill_v1_api, 26);
 
 /**
  * @generated from message watchbill.v1.CancelRunResponse
@@ -762,7 +952,7 @@ export type CancelRunResponse = Message<"watchbill.v1.CancelRunResponse"> & {
  * Use `create(CancelRunResponseSchema)` to create a new message.
  */
 export const CancelRunResponseSchema: GenMessage<CancelRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 21);
+  messageDesc(file_watchbill_v1_api, 27);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsRequest
@@ -784,7 +974,7 @@ export type ListApprovalsRequest = Message<"watchbill.v1.ListApprovalsRequest"> 
  * Use `create(ListApprovalsRequestSchema)` to create a new message.
  */
 export const ListApprovalsRequestSchema: GenMessage<ListApprovalsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 22);
+  messageDesc(file_watchbill_v1_api, 28);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsResponse
@@ -806,7 +996,7 @@ export type ListApprovalsResponse = Message<"watchbill.v1.ListApprovalsResponse"
  * Use `create(ListApprovalsResponseSchema)` to create a new message.
  */
 export const ListApprovalsResponseSchema: GenMessage<ListApprovalsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 23);
+  messageDesc(file_watchbill_v1_api, 29);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalRequest
@@ -833,7 +1023,7 @@ export type DecideApprovalRequest = Message<"watchbill.v1.DecideApprovalRequest"
  * Use `create(DecideApprovalRequestSchema)` to create a new message.
  */
 export const DecideApprovalRequestSchema: GenMessage<DecideApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 24);
+  messageDesc(file_watchbill_v1_api, 30);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalResponse
@@ -850,7 +1040,7 @@ export type DecideApprovalResponse = Message<"watchbill.v1.DecideApprovalRespons
  * Use `create(DecideApprovalResponseSchema)` to create a new message.
  */
 export const DecideApprovalResponseSchema: GenMessage<DecideApprovalResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 25);
+  messageDesc(file_watchbill_v1_api, 31);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsRequest
@@ -872,7 +1062,7 @@ export type ListRejectionsRequest = Message<"watchbill.v1.ListRejectionsRequest"
  * Use `create(ListRejectionsRequestSchema)` to create a new message.
  */
 export const ListRejectionsRequestSchema: GenMessage<ListRejectionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 26);
+  messageDesc(file_watchbill_v1_api, 32);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsResponse
@@ -894,7 +1084,7 @@ export type ListRejectionsResponse = Message<"watchbill.v1.ListRejectionsRespons
  * Use `create(ListRejectionsResponseSchema)` to create a new message.
  */
 export const ListRejectionsResponseSchema: GenMessage<ListRejectionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 27);
+  messageDesc(file_watchbill_v1_api, 33);
 
 /**
  * @generated from service watchbill.v1.GatewayService
@@ -907,6 +1097,22 @@ export const GatewayService: GenService<{
     methodKind: "unary";
     input: typeof ListAgentsRequestSchema;
     output: typeof ListAgentsResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.ListVersions
+   */
+  listVersions: {
+    methodKind: "unary";
+    input: typeof ListVersionsRequestSchema;
+    output: typeof ListVersionsResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.CompareVersions
+   */
+  compareVersions: {
+    methodKind: "unary";
+    input: typeof CompareVersionsRequestSchema;
+    output: typeof CompareVersionsResponseSchema;
   },
   /**
    * @generated from rpc watchbill.v1.GatewayService.CreateRun

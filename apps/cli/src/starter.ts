@@ -1,0 +1,31 @@
+/** The space that `watchbill init` makes. */
+export const STARTER: Record<string, string> = {
+  "agent/helper.md": `---
+id: helper
+name: Helper
+description: Answers questions about the files in its workspace
+tools: [read, grep, glob, count_lines]
+---
+
+You answer questions about the files in the workspace.
+
+Look before you answer, and name the file that each fact comes from.
+`,
+  "agent/tools/count_lines.md": `---
+id: count_lines
+description: Count the lines of a file in the workspace
+parameters:
+  - { name: path, type: string, required: true, description: The file to count }
+effect: read
+command: wc -l -- {{path}}
+---
+`,
+  "agent/skills/tour.md": `---
+name: tour
+description: How to introduce a project to a newcomer
+trigger: tour|overview
+---
+
+Say what the project is for, list its main folders with one line each, and end with the file to read first.
+`,
+};
