@@ -8,6 +8,7 @@ import { readOptions, USAGE } from "./options.ts";
 import { tethered } from "./processes.ts";
 import { SYSTEMS } from "./systems/index.ts";
 import type { Sitting } from "./systems/system.ts";
+import { timeValidate } from "./validate.ts";
 
 const TMPFS = 0x01021994;
 const ISOLATE = [
@@ -48,8 +49,12 @@ async function main(): Promise<number> {
       options,
       scratch,
       root: resolve(import.meta.dirname, "../.."),
-      isolated: canIsolate(),
+      isolated: !options.validate && canIsolate(),
     };
+    if (options.validate) {
+      timeValidate(sitting, options.validate);
+      return 0;
+    }
     for (const name of options.peers) await SYSTEMS[name].prepare(sitting);
     stopping.signal.throwIfAborted();
 
