@@ -15,34 +15,28 @@ const files = readdirSync(folder).map((file) => ({ file, text: readFileSync(join
 const hasHooks = ({ text }) => /^hooks:/m.test(text);
 
 function load(file) {
-  mkdirSync(join(scratch, file, "agent"), { recursive: true });
-  symlinkSync(join(folder, file), join(scratch, file, "agent", file));
-  return loadSpaces(join(scratch, file), { builtins: builtinTools });
+  const space = mkdtempSync(join(scratch, "space-"));
+  mkdirSync(join(space, "agent"));
+  symlinkSync(join(folder, file), join(space, "agent", file));
+  return loadSpaces(space, { builtins: builtinTools });
 }
 
-test.each(files.filter((one) => !hasHooks(one)))(
-  "$file keeps its tools and its text",
-  async ({ file, text }) => {
-    const { agents, problems } = await load(file);
-    expect(problems.filter(({ severity }) => severity === "error")).toEqual([]);
+test.each(files)("$file keeps its tools and its text", async ({ file, text }) => {
+  const { agents, problems } = await load(file);
+  expect(problems.filter(({ severity }) => severity === "error")).toEqual([]);
 
-    const [, frontMatter, body] = /^---\n(.*?)\n---\n(.*)$/s.exec(text);
-    const all = builtinTools.map(({ name }) => name);
-    const listed = /^tools:(.*)$/m
-      .exec(frontMatter)?.[1]
-      .toLowerCase()
-      .replace("shell", "bash")
-      .split(/[ ,]+/);
-    expect(agents[0].tools.map(({ name }) => name)).toEqual(
-      listed?.filter((name) => all.includes(name)) ?? all,
-    );
-    expect(renderSystemPrompt(agents[0], { workspace: "/srv/shop" })).toContain(body.trim());
-  },
-);
+  const [, frontMatter, body] = /^---\n(.*?)\n---\n(.*)$/s.exec(text);
+  const all = builtinTools.map(({ name }) => name);
+  const listed = /^tools:(.*)$/m.exec(frontMatter)?.[1].toLowerCase().replace("shell", "bash").split(/[ ,]+/);
+  expect(agents[0].tools.map(({ name }) => name)).toEqual(
+    listed?.filter((name) => all.includes(name)) ?? all,
+  );
+  expect(renderSystemPrompt(agents[0], { workspace: "/srv/shop" })).toContain(body.trim());
+});
 
-test.each(files.filter(hasHooks))("$file does not load without its command hooks", async ({ file }) => {
-  expect(await load(file)).toMatchObject({
-    agents: [],
-    problems: [{ severity: "error", message: expect.stringContaining("hooks") }],
-  });
+test.each(files.filter(hasHooks))("$file keeps its command hooks", async ({ file, text }) => {
+  const [{ hooks }] = (await load(file)).agents;
+  const commands = [...text.matchAll(/^ +command: "(.*)"$/gm)].map(([, command]) => command);
+  expect(hooks.map(({ check }) => check.value.script)).toEqual(commands);
+  expect(hooks.flatMap(({ tools }) => tools)).toEqual(["write", "edit", "bash"]);
 });

@@ -2,7 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { AgentDefinitionSchema } from "@watchbill/protocol";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { checkTemplate, renderSystemPrompt } from "./index.ts";
+import { checkTemplate, renderSkills, renderSystemPrompt } from "./index.ts";
 
 function prompt(promptTemplate, facts = {}) {
   const agent = create(AgentDefinitionSchema, {
@@ -131,4 +131,31 @@ test.each([
 ])("a template that %s is stopped", (_, template) => {
   const context = { l: Array(1000).fill(0), big: "x".repeat(100_000) };
   expect(() => prompt(template, { context })).toThrow(expect.objectContaining({ code: "INVALID_REQUEST" }));
+});
+
+test.each([
+  ["Please TIDY\n up src/a.ts:12.", {}, "src/a.ts"],
+  ["tidy up, e.g. `main.go`", {}, "main.go"],
+  ["tidy up a.ts", { filePath: "{{b}}" }, "{{b}}"],
+  ["port it to c++", {}, "(not given)"],
+  ["请整理一下", {}, "(not given)"],
+  ["untidy up", {}, undefined],
+  ["tidy upstream", {}, undefined],
+])("the request %j triggers a skill by whole words", (request, context, path) => {
+  const agent = create(AgentDefinitionSchema, {
+    id: "a",
+    skills: [
+      { name: "tidy", triggers: ["Tidy up", "C++", "整理"], template: "{{context.agent.id}}: {{filePath}}" },
+    ],
+  });
+  const facts = { workspace: "", request, context };
+  const expected = path ? `Skill: tidy\na: ${path}` : "";
+  expect(renderSkills(agent, facts)).toBe(expected);
+  expect(renderSystemPrompt(agent, facts)).toContain(expected);
+});
+
+test("a persona replaces the body and the name, and is not a template", () => {
+  const text = prompt("The body.", { persona: { name: "Spy\nX", instructions: "{{context.agent.id}}" } });
+  expect(text).toMatch(/\{\{context.agent.id\}\}.*Agent: Spy X/s);
+  expect(text).not.toContain("The body.");
 });

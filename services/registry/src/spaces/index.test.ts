@@ -1,8 +1,9 @@
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { create } from "@bufbuild/protobuf";
-import { Effect, Mode, qualifiedName, ToolDefinitionSchema } from "@watchbill/protocol";
+import { create, toBinary } from "@bufbuild/protobuf";
+import { digestOf } from "@watchbill/platform";
+import { BundleSchema, Effect, Mode, qualifiedName, ToolDefinitionSchema } from "@watchbill/protocol";
 import { afterAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { loadSpaces } from "./index.ts";
@@ -52,11 +53,7 @@ describe("folders", () => {
 
   test.each([
     ["a missing folder", "none", {}],
-    ...["", "mystery", "openai/gpt-4o", "acme/x", "ollama/"].map((model) => [
-      `--model ${model}`,
-      ".",
-      { model },
-    ]),
+    ...["", "mystery", "acme/x", "ollama/"].map((model) => [`--model ${model}`, ".", { model }]),
     ["a bad default", ".", { defaultModel: "acme/x" }],
     ["a bad URL", ".", { baseUrl: "localhost:1" }],
   ])("%s is a fault", async (_, folder, options) => {
@@ -66,11 +63,14 @@ describe("folders", () => {
   });
 
   test.each([
-    ["ops/space.yaml", "blockedTools: [bash]"],
+    ["ops/space.yaml", "blockedTool: [bash]"],
     ["ops/space.yaml", "rules: []"],
-    ["ops/space.yml", "mode: propose"],
+    ["ops/space.yml", "mode: careful"],
     ["ops/space.yaml", "model: [open"],
     ["ops/agent/hooks/guard.json", "{}"],
+    ["ops/agent/hooks/guard.json", '{"hooks": [{"type": "pre_tool"}]}'],
+    ["ops/space.config.ts", "export default {"],
+    ["ops/space.manifest.json", "{"],
   ])("%s with %s stops its own space only", async (file, content) => {
     const { agents, problems } = await one("", { [file]: content, "web/agent/config.md": "" });
     expect(agents.map(qualifiedName)).toEqual(["web/web"]);
@@ -119,14 +119,16 @@ describe("files as people write them", () => {
     [md("id: b\ntools: Read\ntools: Bash"), 4, "unique"],
     [md("id: b\ntools: Read\nallowedTools: Bash"), 4, "Keep one"],
     [md("id: b\ntools:\n  - read\n  - id: bash\n    restrcted: true"), 5, "restrcted"],
-    [md("id: b\ntools: Read, Bash(git diff:*)"), 3, "part of a tool"],
     [md("id: b\ndisallowedTools: Read(.env)"), 3, "only Bash"],
     [md("id: b\npermissions: {deny: [x]}"), 3, "nothing enforces"],
     [md("id: b\nmode: careful"), 3, "propose"],
     [md("id: b\nbudget:\n  maxTokens: -1"), 4, "budget.maxTokens"],
-    [md("id: b\nhooks:\n  - check: rateLimit"), 4, "enforced yet"],
-    [md("id: b\nhooks:\n  PreToolUse: []"), 3, "enforced yet"],
-    [md("id: b\nmodel: gpt-4o"), 3, "not supported yet"],
+    [md("id: b\nhooks:\n  - check: rateLimit"), 4, "hooks[0].max"],
+    [md("id: b\nhooks:\n  Stop: []"), 3, "only the events"],
+    [md("id: b\nhooks:\n  PreToolUse:\n    - {matcher: '(?!Read)', hooks: []}"), 5, "matcher"],
+    [md("id: b\nhooks: [{check: sandbox, paths: [a/../..]}]"), 3, "inside the workspace"],
+    [md("id: b\nhooks: [{check: validateOutput, schema: {type: text}}]"), 3, "valid JSON Schema"],
+    [md("id: b\nhooks: [{check: audit}]"), 3, "must be confirmUser"],
     [md("id: b\nprovider: ollama"), 3, 'Set "model"'],
     [md("id: b\napiKey: sk-literal"), 3, "never hold the key"],
     [md("id: b", "x\n{{#if context.user}}"), 5, "never closed"],
@@ -149,7 +151,8 @@ describe("files as people write them", () => {
 
   test.each([
     "color: red",
-    "canSpawn: true",
+    "tools: Read, Bash(git diff:*)",
+    "skills: [x]",
     "planning: true",
     "tools: WebFetch",
     "canInvokeAgents: [x]",
@@ -230,6 +233,10 @@ test.each([
   ["", LOCAL, { defaultModel: "opus" }, "ollama qwen http://localhost:1 KEY"],
   ["model: deepseek-r1", LOCAL, {}, "ollama deepseek-r1 http://localhost:1 KEY"],
   ["model: haiku", LOCAL, {}, "anthropic claude-haiku-5-5"],
+  ["model: gpt-4o", "", {}, "openai gpt-4o"],
+  ["model: claude-3-opus", "", { modelAliases: { "claude-3-opus": "opus" } }, "anthropic claude-opus-5-5"],
+  ["", LOCAL, { modelAliases: { qwen: "qwen3" } }, "ollama qwen3 http://localhost:1 KEY"],
+  ["", LOCAL, { modelAliases: { qwen: "deepseek/deepseek-flash" } }, "deepseek deepseek-flash"],
   ["model: llama3:8b", "", {}, "ollama llama3:8b"],
   ["model: openai/gpt-4o\nprovider: openai-compatible", "", {}, "openai-compatible openai/gpt-4o"],
   ["model: gpt-4o", LOCAL, { model: "openai-compatible/a/b" }, "openai-compatible a/b"],
@@ -303,7 +310,7 @@ confirm: true`);
   });
 
   test.each([
-    ["id: t", 2, 'no "command"'],
+    ["effect: read", 2, 'no "command"'],
     ["command: x\nid: Bash", 3, "already called"],
     ["command: x\neffect: reconcilable", 3, "probe"],
     ["command: x\nconfrim: true", 3, 'misspelt "confirm"'],
@@ -316,4 +323,176 @@ confirm: true`);
     expect(problems[1]).toContain(`t.md:${line}: error`);
     expect(problems[1]).toContain(cause);
   });
+});
+
+describe("tools under headings", () => {
+  const PAGE =
+    "# pageTeam\n\nPages a team.\n\n## Parameters\n\n- **team** (string, required): Who\n  to page\n";
+  const tool = (text) =>
+    one("tools: pageTeam", { "ops/agent/tools/t.md": text, "ops/agent/tools/README.md": "Hi" });
+
+  test("prose alone is followed by a child", async () => {
+    const text = `${PAGE}* \`tries\` (integer, default: 2)\n`;
+    const { agent, problems } = await tool(text);
+    expect(problems).toEqual([]);
+    expect(agent.tools).toMatchObject([
+      { description: "Pages a team.", effect: Effect.READ, kind: { value: { instructions: text.trim() } } },
+    ]);
+    expect(JSON.parse(agent.tools[0].inputSchema)).toMatchObject({
+      properties: { team: { description: "Who to page" }, tries: { type: "integer", default: 2 } },
+      required: ["team"],
+    });
+  });
+
+  test("a command is run", async () => {
+    const { agent } = await tool(
+      `${PAGE}\n## Command\n\n\`\`\`sh\n# Loudly\n/tools/page.sh {{team}}\n\`\`\`\n`,
+    );
+    expect(agent.tools).toMatchObject([
+      {
+        effect: Effect.IRREVERSIBLE,
+        kind: { value: { script: '# Loudly\n/tools/page.sh "${WATCHBILL_ARG_1}"' } },
+      },
+    ]);
+  });
+
+  test.each(["- the team to page", "- **n** (colour)", "| a | b |"])(
+    "%s is refused at its line",
+    async (line) => {
+      expect((await tool(`${PAGE}${line}\n`)).problems[1]).toContain("t.md:9: error");
+    },
+  );
+});
+
+describe("skills and bundles", () => {
+  const FILES = {
+    "ops/agent/skills/a.md":
+      "# drain\n\n## Triggers\n\n- drain\n- `move off`\n\n## Template\n\nGo.\n## Steps\nOne.\n",
+    "ops/agent/skills/b.md": md("trigger: cert|tls, x509", "mode: careful\n"),
+    "ops/agent/skills/pdf/SKILL.md": md("name: PDF\ndescription: Reads PDFs"),
+    "ops/agent/skills/pdf/bin/x.py": "#!/usr/bin/env python3",
+    "ops/agent/tools/agenda.sh": "date",
+  };
+
+  test("all three layouts load, and scripts are bundled", async () => {
+    const root = write({ ...FILES, "ops/agent/a.md": md("id: a\ntools: read") });
+    const { agents, bundles, sources, problems } = await loadSpaces(root, { builtins });
+    expect([problems, [...sources]]).toEqual([[], [["ops/a", "ops/agent/a.md"]]]);
+    expect(agents[0]).toMatchObject({
+      skills: [
+        { name: "drain", triggers: ["drain", "move off"], template: "Go.\n## Steps\nOne." },
+        { name: "b", triggers: ["cert", "tls", "x509"], template: "mode: careful" },
+      ],
+      tools: [
+        { name: "read" },
+        { name: "load_skill", description: expect.stringContaining("- pdf: Reads PDFs") },
+      ],
+      bundle: digestOf(toBinary(BundleSchema, bundles[0])),
+    });
+    expect(bundles[0].files.map(({ path, executable }) => [path, executable])).toEqual([
+      ["skills/pdf/SKILL.md", false],
+      ["skills/pdf/bin/x.py", true],
+      ["tools/agenda.sh", false],
+    ]);
+  });
+
+  test.each([
+    ["tools: []", [], 2],
+    ["tools: read\ndisallowedTools: Skill", ["read"], 2],
+    ["tools: read\nskills: drain", ["read"], 1],
+    ["tools: Skill\nskills: [pdf]", ["load_skill"], 0],
+  ])("%j narrows them", async (yaml, tools, skills) => {
+    const { agent, problems } = await one(yaml, FILES);
+    expect([toolsOf(agent), agent.skills.length, problems]).toEqual([tools, skills, []]);
+  });
+
+  test.each([
+    ["out of the folder", () => join(write({ secret: "x" }), "secret"), "leaves the folder"],
+    ["to a large file", () => "../../../../large", "bytes"],
+    ["to its own folder", () => ".", "cannot be read"],
+    ["into a ConfigMap's data", () => "../../../../..data/x", undefined],
+  ])("a skill with a link %s", async (_, target, cause) => {
+    const root = write({ ...FILES, "ops/agent/config.md": "", "..data/x": "", large: Buffer.alloc(5 << 20) });
+    symlinkSync(target(), join(root, "ops/agent/skills/pdf/link"));
+    const { agents, bundles, problems } = await loadSpaces(root, { builtins });
+    expect(problems.map(({ message }) => message)).toEqual(cause ? [expect.stringContaining(cause)] : []);
+    expect(bundles[0].files).toHaveLength(cause ? 1 : 4);
+    expect(toolsOf(agents[0]).includes("load_skill")).toBe(!cause);
+  });
+
+  test("Claude Code's folder is a space", async () => {
+    const root = write({
+      ".claude/agents/sre/a.md": md("name: a\ntools: Bash(git diff:*), Edit(docs/*), Task(b)"),
+      ".claude/agents/b.md": md("name: b"),
+      ".claude/skills/pdf/SKILL.md": md("description: Reads PDFs"),
+    });
+    const { agents } = await loadSpaces(join(root, ".claude"), { builtins });
+    expect(agents.map(qualifiedName)).toEqual(["claude/b", "claude/a"]);
+    expect(agents[1].tools).toMatchObject([
+      { name: "bash", readsOnly: true },
+      { name: "load_skill" },
+      { name: "invoke_agent" },
+    ]);
+  });
+});
+
+test.each([
+  ["[{check: rateLimit, max: 5, per: 10m}]", ["*"], { max: 5, perSeconds: 600 }],
+  ["[{check: sandbox, toolId: Write, paths: [/workspace/src/**, ./a/]}]", ["write"], { paths: ["src", "a"] }],
+  ["[{check: sandbox}]", ["*"], { paths: ["."] }],
+  ["[{check: validateOutput, schema: {type: array}}]", ["*"], { maxBytes: 0, schema: '{"type":"array"}' }],
+  ["[{id: x, type: post_tool, tools: [write_file], command: x}]", ["write"], { script: "x", after: true }],
+  [
+    "{PreToolUse: [{matcher: '^(Bash|Edit.*)$', hooks: [{type: command, command: x, timeout: 5}]}]}",
+    ["bash", "Edit*", "edit"],
+    { script: "x", after: false, timeoutSeconds: 5 },
+  ],
+])("the hooks %s bind from an agent, a hook file and a space", async (hooks, tools, value) => {
+  const yaml = `hooks: ${hooks}`;
+  const { agent, problems } = await one(yaml, { "ops/agent/hooks/h.yaml": yaml, "ops/space.yaml": yaml });
+  expect(problems).toEqual([]);
+  expect(agent.hooks).toMatchObject(Array(3).fill({ tools, check: { value } }));
+});
+
+test("an agent narrows its space's limits and cannot widen them", async () => {
+  const { agent } = await one(
+    "mode: auto\nmaxTurns: 90\nbudget: {maxRuns: 9, maxDepth: 1}\ntools: bash, read",
+    {
+      "ops/space.yaml":
+        "mode: approve\nmaxIterations: 40\nbudget: {maxRuns: 3, maxDepth: 2}\nblockedTools: Bash",
+    },
+  );
+  expect(agent).toMatchObject({
+    mode: Mode.APPROVE,
+    maxIterations: 40,
+    budget: { maxRuns: 3, maxDepth: 1 },
+    blockedTools: ["bash"],
+    tools: [{ name: "read" }],
+  });
+});
+
+test.each([
+  ["space.manifest.json", '{"id": "sre", "name": "SRE", "model": "opus", "pages": []}'],
+  [
+    "space.config.ts",
+    "throw 1; export default define({ pages: [{ id: 'x' }], id: 'sre', name: `SRE`, model: 'opus' });",
+  ],
+  [
+    "space.config.ts",
+    "const c: C = { id: 'sre', name: 'SRE', agent: { model: 'opus' } } as const; export default c",
+  ],
+])("%s gives its literals: %s", async (file, content) => {
+  const { agent, problems } = await one("", { [`ops/${file}`]: content });
+  expect(problems).toEqual([]);
+  expect(agent).toMatchObject({ space: "sre", spaceName: "SRE", model: { id: "claude-opus-5-5" } });
+});
+
+test.each([
+  ["", ["read", "spawn_agent"]],
+  ["canInvokeAgents: [agent_a]", ["read", "invoke_agent", "spawn_agent"]],
+  ["canInvokeAgents: []", ["read"]],
+  ["blockedTools: spawn_agent", ["read"]],
+])("canSpawn with %j", async (yaml, tools) => {
+  const { agent, problems } = await one(`tools: read\ncanSpawn: true\n${yaml}`);
+  expect([toolsOf(agent), problems]).toEqual([tools, []]);
 });

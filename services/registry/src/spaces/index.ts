@@ -46,9 +46,10 @@ export async function loadSpaces(folder: string, options: LoadOptions): Promise<
     problems.push({ file: folder, line: 1, severity: "error", message });
   }
   const spaces: Space[] = [];
+  const taken = new Set<string>();
   const root = await realpath(folder);
   for (const layout of layouts)
-    spaces.push(await loadSpace({ ...layout, root, builtins: options.builtins, models, problems }));
+    spaces.push(await loadSpace({ ...layout, root, builtins: options.builtins, models, taken, problems }));
   const agents = linkAgents(spaces);
   problems.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
   const sources = spaces.flatMap((space) =>

@@ -1,118 +1,111 @@
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { toBinary } from "@bufbuild/protobuf";
 import { digestOf } from "@watchbill/platform";
 import { type Bundle, BundleSchema, type ToolDefinition } from "@watchbill/protocol";
-import { z } from "zod";
 import { type Agent, readAgent } from "./agents/agent.ts";
-import { type ModelLayer, type ModelPolicy, modelFields, readModelLayer } from "./agents/model.ts";
-import { Bundler } from "./bundle.ts";
+import { bothLimits, type Limits, NO_LIMITS } from "./agents/limits.ts";
+import type { ModelLayer, ModelPolicy } from "./agents/model.ts";
 import type { Layout } from "./layout.ts";
-import { parseFields } from "./source/fields.ts";
-import { listFolder, readText } from "./source/files.ts";
-import { parseMarkdown } from "./source/front-matter.ts";
-import { readKeys } from "./source/keys.ts";
-import { attempt, type Problem, Refusal, type Report } from "./source/problem.ts";
-import { text } from "./source/scalars.ts";
-import { readCommandTool } from "./tools/command-tool.ts";
+import { readSettings, SETTINGS_FILES } from "./settings/settings.ts";
+import type { Skills } from "./skills/offer.ts";
+import { isFolder } from "./source/files.ts";
+import { attempt, type Problem, Refusal } from "./source/problem.ts";
+import { eachMarkdown, list } from "./source/walk.ts";
+import { loadSupport } from "./support.ts";
 
 export interface Space {
   id: string;
   name: string;
   modelDefaults: ModelLayer;
-  builtins: ToolDefinition[];
+  limits: Limits;
+  /** The built-in tools, then the space's own. */
+  available: ToolDefinition[];
   /** The space's own tools, by the name of their file. */
   tools: Map<string, ToolDefinition>;
-  agents: (Agent & { file: string })[];
+  skills: Skills;
   bundle?: Bundle;
+  bundleDigest: string;
+  agents: (Agent & { file: string })[];
   /** The file that claimed each agent's id, whether or not it went on to load. */
   claims: Map<string, string>;
   /** Why none of its agents may load. */
   obstacle?: string;
 }
 
-interface Loading extends Layout {
+export interface Loading extends Layout {
+  /** The real path of the folder of spaces. */
   root: string;
   builtins: ToolDefinition[];
   models: ModelPolicy;
+  /** The ids of the spaces that are already loaded. */
+  taken: Set<string>;
   problems: Problem[];
 }
 
-const settings = z.object({ id: text, name: text, description: text, ...modelFields }).partial();
+const NESTING_MAX = 3;
 
-const RESTRICTING = [
-  ...["mode", "budget", "tools", "allowedTools", "blockedTools", "disallowedTools"],
-  ...["hooks", "maxIterations", "canInvokeAgents"],
-];
-
-async function list(folder: string, pattern: RegExp, problems: Problem[]): Promise<string[] | undefined> {
-  const files = await attempt(folder, problems, () => listFolder(folder));
-  return files?.filter((file) => pattern.test(basename(file)));
-}
-
-async function loadSettings(space: Space, { path, problems }: Loading): Promise<void> {
-  const [file, second] = (await list(path, /^space\.ya?ml$/i, problems)) ?? [];
-  if (!file) return;
-  const read = await attempt(file, problems, async (report) => {
-    if (second) throw new Refusal(1, `${basename(second)} exists too. Keep one of the two.`);
-    const fields = parseFields(await readText(file), 1, report);
-    const given = readKeys(fields, settings, { unenforced: RESTRICTING });
-    return { name: given.name ?? space.id, modelDefaults: readModelLayer(given) };
-  });
-  Object.assign(space, read ?? { obstacle: `${basename(file)} is invalid. Correct that first.` });
-}
-
-async function noteUnreadFiles(space: Space, { path, problems }: Loading): Promise<void> {
-  for (const file of (await list(path, /^space\.(config\.ts|manifest\.json)$/, problems)) ?? []) {
-    const message = "This file is not read yet. Put the space's name and model in space.yaml.";
-    problems.push({ file, line: 1, severity: "warning", message });
+async function loadSettings(space: Space, { path, agents, support, problems }: Loading): Promise<void> {
+  const files = (await list(path, /^(space\.|settings\.json$)/i, problems)) ?? [];
+  for (const pattern of SETTINGS_FILES) {
+    const [file, second] = files.filter((one) => pattern.test(basename(one)));
+    if (!file) continue;
+    const read = await attempt(file, problems, async (report) => {
+      if (second) throw new Refusal(1, `${basename(second)} exists too. Keep one of the two.`);
+      return readSettings(file, space.available, report);
+    });
+    if (!read) {
+      space.obstacle = `${basename(file)} is invalid. Correct that first.`;
+      continue;
+    }
+    // A model and its provider come from one file.
+    const { provider, id } = read.model.id || read.model.provider ? read.model : space.modelDefaults;
+    space.modelDefaults = { ...read.model, provider, id };
+    space.id = read.id ?? space.id;
+    space.name = read.name ?? space.name;
+    space.limits = bothLimits(read.limits, space.limits);
   }
-  const hooks = await list(join(path, "agent", "hooks"), /\.(json|ya?ml)$/i, problems);
-  if (hooks?.length !== 0) space.obstacle = "the hooks in agent/hooks would not be enforced.";
-  for (const file of hooks ?? []) {
+  space.name ||= space.id;
+  const unread = files.find((file) => basename(file) === "settings.json");
+  if (unread && agents !== support) {
     const message =
-      "Hook files are not enforced yet, so no agent of this space loads. " +
-      "Use confirmUser or confirmDangerousCommands in the agents' front matter instead.";
-    problems.push({ file, line: 1, severity: "error", message });
+      "This file is not read, so its hooks and permissions bind nothing. Put them in space.yaml.";
+    problems.push({ file: unread, line: 1, severity: "warning", message });
   }
 }
 
-async function eachMarkdown(
-  folder: string,
-  problems: Problem[],
-  read: (file: string, report: Report) => Promise<void>,
-): Promise<void> {
-  for (const file of (await list(folder, /\.md$/i, problems)) ?? [])
-    await attempt(file, problems, (report) => read(file, report));
+async function loadAgents(space: Space, loading: Loading, folder: string, depth = 0): Promise<void> {
+  const { models, problems } = loading;
+  await eachMarkdown(folder, problems, (document, file) => {
+    const agent = readAgent(document, space, models);
+    if (space.obstacle) throw new Refusal(1, `This agent is not loaded, because ${space.obstacle}`);
+    space.agents.push({ ...agent, file });
+  });
+  // Claude Code's agents may be sorted into folders.
+  if (loading.agents === loading.support || depth === NESTING_MAX) return;
+  for (const entry of (await list(folder, /^(?!.*\.md$)/i, problems)) ?? [])
+    if (await isFolder(entry)) await loadAgents(space, loading, entry, depth + 1);
 }
 
 export async function loadSpace(loading: Loading): Promise<Space> {
-  const { id, path, builtins, models, problems } = loading;
   const space: Space = {
-    id,
-    name: id,
+    id: loading.id,
+    name: "",
     modelDefaults: {},
-    builtins,
+    limits: NO_LIMITS,
+    available: [...loading.builtins],
     tools: new Map(),
+    skills: { triggered: [], folders: [] },
+    bundleDigest: "",
     agents: [],
     claims: new Map(),
   };
+  // Restrictions name tools, so those come first.
+  await loadSupport(space, loading);
   await loadSettings(space, loading);
-  await noteUnreadFiles(space, loading);
-  await eachMarkdown(join(path, "agent", "tools"), problems, async (file, report) => {
-    const document = parseMarkdown(basename(file), await readText(file), report);
-    space.tools.set(document.fileName, readCommandTool(document, [...builtins, ...space.tools.values()]));
-  });
-  const bundler = new Bundler(loading.root, loading.support);
-  for (const kind of ["skills", "tools", "hooks"])
-    for (const entry of (await list(join(loading.support, kind), /^(?!.*\.(md|json)$)/i, problems)) ?? [])
-      await attempt(entry, problems, () => bundler.add(entry));
-  space.bundle = bundler.finish();
-  const digest = space.bundle ? digestOf(toBinary(BundleSchema, space.bundle)) : "";
-  await eachMarkdown(loading.agents, problems, async (file, report) => {
-    const agent = readAgent(parseMarkdown(basename(file), await readText(file), report), space, models);
-    if (space.obstacle) throw new Refusal(1, `This agent is not loaded, because ${space.obstacle}`);
-    agent.definition.bundle = digest;
-    space.agents.push({ ...agent, file });
-  });
+  if (space.bundle) space.bundleDigest = digestOf(toBinary(BundleSchema, space.bundle));
+  if (loading.taken.has(space.id))
+    space.obstacle = `another space has the id "${space.id}". Set another "id" in space.yaml.`;
+  loading.taken.add(space.id);
+  await loadAgents(space, loading, loading.agents);
   return space;
 }

@@ -9,20 +9,29 @@ import {
 import type { Space } from "../space.ts";
 import { DELEGATION_TOOL } from "../tools/names.ts";
 import type { Agent } from "./agent.ts";
+import { spawnTool } from "./spawn.ts";
 
 /** Agents by their bare id and by "space/agent". */
 type Directory = Map<string, AgentDefinition[]>;
 
+const CANDIDATES_SHOWN = 5;
+
+function lookUp(name: string, space: Space, directory: Directory): AgentDefinition[] | undefined {
+  // A neighbour that failed to load is not replaced by its namesake in another space.
+  return space.claims.has(name) ? (directory.get(`${space.id}/${name}`) ?? []) : directory.get(name);
+}
+
 function targetsOf({ invokes, fields }: Agent, space: Space, directory: Directory): AgentDefinition[] {
   const targets = invokes.flatMap((name, index) => {
-    // A neighbour that failed to load is not replaced by its namesake in another space.
-    const found = directory.get(space.claims.has(name) ? `${space.id}/${name}` : name) ?? [];
+    // Ids have no underscores, but the names of delegation tools do, as in "agent_debugger".
+    const spellings = [name, name.replaceAll("_", "-"), name.replace(/^agent_/, "").replaceAll("_", "-")];
+    const found = spellings.map((id) => lookUp(id, space, directory)).find(Boolean) ?? [];
     if (found.length === 1) return found;
     fields.warn(
       ["canInvokeAgents", index],
       found.length === 0
         ? `no agent "${name}" is loaded, so it cannot be invoked. Check the id.`
-        : `"${name}" is ambiguous, so it cannot be invoked. Write ${found.map(qualifiedName).join(" or ")}.`,
+        : `"${name}" is ambiguous, so it cannot be invoked. Write ${found.slice(0, CANDIDATES_SHOWN).map(qualifiedName).join(" or ")}.`,
     );
     return [];
   });
@@ -30,11 +39,11 @@ function targetsOf({ invokes, fields }: Agent, space: Space, directory: Director
 }
 
 function delegationTool(targets: AgentDefinition[]): ToolDefinition {
+  const uses = new Map<string, number>();
+  for (const { id } of targets) uses.set(id, (uses.get(id) ?? 0) + 1);
   const entries = targets.map((target) => ({
     target,
-    name: targets.some((other) => other !== target && other.id === target.id)
-      ? qualifiedName(target)
-      : target.id,
+    name: uses.get(target.id) === 1 ? target.id : qualifiedName(target),
   }));
   return create(ToolDefinitionSchema, {
     name: DELEGATION_TOOL,
@@ -66,18 +75,19 @@ function delegationTool(targets: AgentDefinition[]): ToolDefinition {
   });
 }
 
-/** Every space's agents, each with a tool for the agents that it may invoke. */
+/** Every space's agents, each with its tools for starting others. */
 export function linkAgents(spaces: Space[]): AgentDefinition[] {
   const directory: Directory = new Map();
   for (const { definition } of spaces.flatMap((space) => space.agents))
     for (const name of [definition.id, qualifiedName(definition)])
-      directory.set(name, [...(directory.get(name) ?? []), definition]);
+      if (!directory.get(name)?.push(definition)) directory.set(name, [definition]);
 
   return spaces.flatMap((space) =>
     space.agents.map((agent) => {
       const targets = targetsOf(agent, space, directory);
       const delegation = targets.length > 0 ? [delegationTool(targets)] : [];
-      return { ...agent.definition, tools: [...agent.definition.tools, ...delegation] };
+      const tools = [...agent.definition.tools, ...delegation];
+      return { ...agent.definition, tools: agent.spawns ? [...tools, spawnTool(tools)] : tools };
     }),
   );
 }

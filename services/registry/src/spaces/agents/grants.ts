@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
 import { flag, listOf, splitList, text } from "../source/scalars.ts";
 import type { Space } from "../space.ts";
-import { DELEGATION_TOOL, matchesName, splitScope, toolsNamed } from "../tools/names.ts";
+import { DELEGATION_TOOL, matchesName, SPAWN_TOOL, splitScope, toolsNamed } from "../tools/names.ts";
 
 // Strict, because a misspelt "restricted" or "enabled" would grant more than was meant.
 const grant = z.strictObject({
@@ -15,7 +15,9 @@ const grant = z.strictObject({
 });
 
 export const grantsInput = listOf(
-  z.preprocess((entry) => (typeof entry === "string" ? { id: entry } : entry), grant),
+  z
+    .preprocess((entry) => (typeof entry === "string" ? { id: entry } : entry), grant)
+    .meta({ type: ["object", "string"] }),
 );
 
 type Grant = z.output<typeof grant>;
@@ -24,6 +26,8 @@ interface Grants {
   granted: ToolDefinition[];
   /** Names that the file turns off. They stay off even where another entry grants them. */
   disabled: string[];
+  /** The agents named as in Claude Code's "Task(a, b)". */
+  delegates: string[];
 }
 
 function resolve(name: string, path: string | undefined, space: Space): { names: string[]; named: boolean } {
@@ -31,7 +35,7 @@ function resolve(name: string, path: string | undefined, space: Space): { names:
     const tool = space.tools.get(basename(path));
     return { names: tool ? [tool.name] : [], named: true };
   }
-  const available = [...space.builtins, ...space.tools.values()];
+  const { available } = space;
   const [meant] = toolsNamed(name, available);
   if (meant) return { names: [meant], named: true };
   return {
@@ -40,20 +44,27 @@ function resolve(name: string, path: string | undefined, space: Space): { names:
   };
 }
 
+function startsChild(name: string, available: ToolDefinition[]): boolean {
+  const isProse = available.some((tool) => tool.name === name && tool.kind.case === "prose");
+  return isProse || name === DELEGATION_TOOL || name === SPAWN_TOOL;
+}
+
 export function readGrants(
   given: { tools?: Grant[]; allowedTools?: Grant[] },
   space: Space,
   fields: Fields,
 ): Grants {
-  const available = [...space.builtins, ...space.tools.values()];
+  const { available } = space;
   if (given.tools && given.allowedTools)
     throw fields.refusal(["allowedTools"], 'means the same as "tools". Keep one of the two.');
   const key = given.tools ? "tools" : "allowedTools";
   const grants = given[key];
-  if (!grants) return { granted: available, disabled: [] };
+  if (!grants) return { granted: available, disabled: [], delegates: [] };
 
   const granted = new Map<string, ToolDefinition>();
   const disabled: string[] = [];
+  const delegates: string[] = [];
+  const partial: { index: number; entry: string; names: string[] }[] = [];
   for (const [index, { id, enabled, restricted, path }] of grants.entries()) {
     for (const entry of splitList(id.replaceAll(" (", "("), "\\s,;")) {
       const { name, scope } = splitScope(entry);
@@ -63,14 +74,17 @@ export function readGrants(
           [key, index],
           `no tool matches "${path ?? name}", so it is not offered. Check the name, or define it in agent/tools.`,
         );
-      else if (scope !== undefined)
+      else if (scope !== undefined && enabled) {
+        if (names.includes(DELEGATION_TOOL) && !restricted) delegates.push(...splitList(scope));
+        else partial.push({ index, entry, names });
+        continue;
+      }
+      if (!enabled) disabled.push(...names);
+      else if (restricted && names.some((one) => startsChild(one, available)))
         throw fields.refusal(
           [key, index],
-          `"${entry}" grants part of a tool, which nothing enforces yet. Define a command tool for it, or grant ${name} with blockedTools.`,
+          'a tool that starts another agent cannot be restricted. Use "mode: propose" instead.',
         );
-      if (!enabled) disabled.push(...names);
-      else if (restricted && names.includes(DELEGATION_TOOL))
-        throw fields.refusal([key, index], 'a delegation cannot be restricted. Use "mode: propose" instead.');
       for (const tool of available.filter((known) => names.includes(known.name))) {
         const before = granted.get(tool.name) ?? tool;
         granted.set(tool.name, {
@@ -81,5 +95,16 @@ export function readGrants(
       }
     }
   }
-  return { granted: [...granted.values()], disabled };
+  for (const { index, entry, names } of partial.filter(
+    (one) => !one.names.some((name) => granted.has(name)),
+  )) {
+    const shell = available.find(({ name }) => name === "bash" && names.includes(name));
+    if (shell) granted.set(shell.name, { ...shell, named: true, readsOnly: true });
+    fields.warn(
+      [key, index],
+      `"${entry}" grants part of a tool, which nothing enforces, so ${shell ? "bash may only read" : "it is not offered"}. ` +
+        "Define a command tool for it, or grant the whole tool with blockedTools or a sandbox hook.",
+    );
+  }
+  return { granted: [...granted.values()], disabled, delegates };
 }

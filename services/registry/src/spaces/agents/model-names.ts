@@ -10,13 +10,9 @@ const ALIASES = new Map([
 
 const RETIRED = /^(claude-(3|(sonnet-4-5|opus-4-1)(-|$))|deepseek-(coder|chat|reasoner)$)/;
 
-/** "openai" can be named but not used. */
 export type Provider = ProviderName | "openai";
 
-export const NAMEABLE_PROVIDERS = [...PROVIDERS, "openai"] as const;
-
-export const OPENAI_UNSUPPORTED =
-  'the provider "openai" (the Responses API) is not supported yet. Use "openai-compatible" for Chat Completions.';
+export const NAMEABLE_PROVIDERS = [...new Set<Provider>([...PROVIDERS, "openai"])];
 
 /** Reads "ID", "PROVIDER/ID" or an alias. Ids may hold slashes, so only a provider's name counts as a prefix. */
 export function parseModelName(name: string, stated?: Provider): { provider?: Provider; id?: string } {

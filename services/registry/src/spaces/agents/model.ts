@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { Fault, type ModelChoice, ModelChoiceSchema, PROVIDERS } from "@watchbill/protocol";
+import { Fault, type ModelChoice, ModelChoiceSchema } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
 import { numeric, text } from "../source/scalars.ts";
@@ -8,7 +8,6 @@ import {
   isRetired,
   MODEL_DEFAULT,
   NAMEABLE_PROVIDERS,
-  OPENAI_UNSUPPORTED,
   type Provider,
   parseModelName,
 } from "./model-names.ts";
@@ -36,6 +35,7 @@ export interface ModelLayer {
 export interface ModelPolicy {
   fallback: ModelLayer;
   override?: ModelLayer;
+  aliases: Map<string, string>;
   baseUrl?: string;
 }
 
@@ -50,7 +50,7 @@ export const modelFields = {
   model: text.pipe(z.string().regex(MODEL_NAME, "must be a model's id")),
   provider: text
     .pipe(z.string().toLowerCase())
-    .pipe(z.enum(NAMEABLE_PROVIDERS, `must be one of ${PROVIDERS.join(", ")}`)),
+    .pipe(z.enum(NAMEABLE_PROVIDERS, `must be one of ${NAMEABLE_PROVIDERS.join(", ")}`)),
   baseUrl,
   apiKey: text.pipe(
     z
@@ -72,11 +72,10 @@ export function readModelLayer(given: Partial<z.output<z.ZodObject<typeof modelF
 function readOption(option: string, name: string, assumed?: Provider): ModelLayer {
   const { id = "", provider = inferProvider(id) ?? (id.includes("/") ? undefined : assumed) } =
     parseModelName(name);
-  if (provider === "openai") throw new Fault("INVALID_SETTINGS", `${option}: ${OPENAI_UNSUPPORTED}`);
   if (provider && MODEL_NAME.test(id)) return { provider, id };
   throw new Fault(
     "INVALID_SETTINGS",
-    `${option}: "${name}" does not name a provider and a model. Write PROVIDER/ID, with one of ${PROVIDERS.join(", ")}.`,
+    `${option}: "${name}" does not name a provider and a model. Write PROVIDER/ID, with one of ${NAMEABLE_PROVIDERS.join(", ")}.`,
   );
 }
 
@@ -85,7 +84,15 @@ export function readModelOptions(options: ModelOptions): ModelPolicy {
     options.baseUrl === undefined ? undefined : baseUrl.safeParse(options.baseUrl).error?.issues[0];
   if (fault) throw new Fault("INVALID_SETTINGS", `--base-url: ${fault.message}.`);
   const override = options.model === undefined ? undefined : readOption("--model", options.model);
+  const aliases = new Map(Object.entries(options.modelAliases ?? {}));
+  for (const [old, name] of aliases)
+    if (!MODEL_NAME.test(parseModelName(name).id ?? ""))
+      throw new Fault(
+        "INVALID_SETTINGS",
+        `modelAliases: "${old}" maps to "${name}". Write ID or PROVIDER/ID.`,
+      );
   return {
+    aliases,
     fallback: override ?? readOption("CONSTRUCT_MODEL", options.defaultModel || MODEL_DEFAULT, "anthropic"),
     override,
     baseUrl: options.baseUrl,
@@ -113,18 +120,27 @@ function merge(agent: ModelLayer, space: ModelLayer, fallback: ModelLayer, field
   return { provider, id: first("id"), baseUrl: first("baseUrl"), apiKeyVariable: first("apiKeyVariable") };
 }
 
+function replaceOld(model: ModelLayer, aliases: ModelPolicy["aliases"]): ModelLayer {
+  const name = aliases.get(`${model.provider}/${model.id}`) ?? aliases.get(model.id ?? "");
+  if (!name) return model;
+  const { id = "", provider = inferProvider(id, model.provider) } = parseModelName(name);
+  // An endpoint and a key belong to their provider.
+  return provider === model.provider ? { ...model, id } : { provider, id };
+}
+
 export function chooseModel(
   [agent, space]: [ModelLayer, ModelLayer],
   policy: ModelPolicy,
   fields: Fields,
 ): ModelChoice {
-  const chosen = policy.override ?? merge(agent, space, policy.fallback, fields);
+  const chosen = policy.override ?? replaceOld(merge(agent, space, policy.fallback, fields), policy.aliases);
   const { provider = "anthropic", id } = chosen;
-  if (provider === "openai")
-    throw fields.refusal([agent.provider && !agent.id ? "provider" : "model"], OPENAI_UNSUPPORTED);
   if (!id) throw fields.refusal(["provider"], `${provider} has no default model. Set "model" too.`);
   if (isRetired(provider, id))
-    fields.warn(["model"], `${provider} has retired "${id}", so runs will fail. Name a current model.`);
+    fields.warn(
+      ["model"],
+      `${provider} has retired "${id}", so runs will fail. Name a current model, or map this one to it in the deployment.`,
+    );
   return create(ModelChoiceSchema, {
     ...chosen,
     baseUrl: policy.baseUrl ?? chosen.baseUrl,

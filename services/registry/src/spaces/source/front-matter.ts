@@ -21,7 +21,7 @@ function strayLines(body: string[], hasFrontMatter: boolean): string[] {
   return end < 0 ? body : body.slice(0, end);
 }
 
-export function parseMarkdown(fileName: string, text: string, report: Report): Markdown {
+export function splitMarkdown(fileName: string, text: string, report: Report): Markdown {
   const lines = text.split("\n");
   const open = lines.findIndex((line) => line.trim() !== "");
   const first = lines[open]?.trim() ?? "";
@@ -33,16 +33,6 @@ export function parseMarkdown(fileName: string, text: string, report: Report): M
     throw new Refusal(open + 1, 'The front matter is never closed. End it with a line that has only "---".');
 
   const body = lines.slice(close + 1);
-  for (const [at, line] of strayLines(body, opens).entries()) {
-    // A capital letter or a bullet marks prose, such as "Tools: use them sparingly".
-    const key = /^\s*[a-z]/.test(line) && restrictionOn(line);
-    if (key)
-      throw new Refusal(
-        close + 2 + at,
-        `"${key}" is outside the front matter, where it would restrict nothing. ` +
-          'Move it between two "---" lines at the very top, or reword it.',
-      );
-  }
   const yaml = opens ? lines.slice(open + 1, close).join("\n") : "";
   return {
     fileName,
@@ -50,4 +40,20 @@ export function parseMarkdown(fileName: string, text: string, report: Report): M
     body: body.join("\n"),
     bodyLine: close + 2,
   };
+}
+
+/** For a file whose keys can restrict, and so must not be taken for prose. */
+export function parseMarkdown(fileName: string, text: string, report: Report): Markdown {
+  const document = splitMarkdown(fileName, text, report);
+  for (const [at, line] of strayLines(document.body.split("\n"), document.bodyLine > 1).entries()) {
+    // A capital letter or a bullet marks prose, such as "Tools: use them sparingly".
+    const key = /^\s*[a-z]/.test(line) && restrictionOn(line);
+    if (key)
+      throw new Refusal(
+        document.bodyLine + at,
+        `"${key}" is outside the front matter, where it would restrict nothing. ` +
+          'Move it between two "---" lines at the very top, or reword it.',
+      );
+  }
+  return document;
 }

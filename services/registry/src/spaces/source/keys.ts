@@ -32,6 +32,15 @@ function judgeUnknown(key: string, fields: Fields, rules: KeyRules): void {
   fields.warn([key], "is not a known key, and is ignored. Check its spelling, or remove it.");
 }
 
+/** Where a value may have several shapes, the fault is in the shape that it has. */
+function causeOf(issue: z.core.$ZodIssue | undefined): z.core.$ZodIssue | undefined {
+  if (issue?.code !== "invalid_union") return issue;
+  const inner = issue.errors
+    .map(([first]) => causeOf(first))
+    .find((one) => one && (one.path.length > 0 || one.code === "unrecognized_keys"));
+  return inner ? { ...inner, path: [...issue.path, ...inner.path] } : issue;
+}
+
 /** Validates a file's keys, however they are capitalised or hyphenated. An empty key counts as absent. */
 export function readKeys<Schema extends z.ZodObject>(
   fields: Fields,
@@ -45,10 +54,10 @@ export function readKeys<Schema extends z.ZodObject>(
     if (name === undefined) judgeUnknown(key, fields, rules);
     else if (name in known) throw fields.refusal([key], `sets "${name}" a second time. Keep one.`);
     // An empty list of tools must not come to mean all of them.
-    else known[name] = value ?? (/^(allowed)?tools$/i.test(name) ? [] : undefined);
+    else known[name] = value ?? (/^((allowed)?tools|canInvokeAgents|skills)$/i.test(name) ? [] : undefined);
   }
   const result = schema.safeParse(known);
   if (result.success) return result.data;
-  const { path = [], message = "" } = result.error.issues[0] ?? {};
+  const { path = [], message = "" } = causeOf(result.error.issues[0]) ?? {};
   throw fields.refusal(path, `${message}. Correct it as docs/spaces.md describes.`);
 }

@@ -27,8 +27,10 @@ export function splitList(list: string, separators = ",\\n"): string[] {
 
 /** A list, or one string with commas. */
 export function listOf<Item extends z.ZodType>(item: Item): z.ZodType<z.output<Item>[]> {
-  return z.preprocess(
-    (value) => (typeof value === "string" ? splitList(value) : value),
-    z.array(item, { error: "must be a list, or names with commas between them" }),
-  );
+  return z
+    .preprocess(
+      (value) => (typeof value === "string" ? splitList(value) : value),
+      z.array(item, { error: "must be a list, or names with commas between them" }),
+    )
+    .meta({ type: ["array", "string"] });
 }

@@ -1,15 +1,10 @@
-import { parse } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { EFFECTS, type ToolDefinition, ToolDefinitionSchema } from "@watchbill/protocol";
 import { z } from "zod";
 import { compileScript, ScriptError, variableOf } from "../shell/script.ts";
 import type { Fields } from "../source/fields.ts";
-import type { Markdown } from "../source/front-matter.ts";
-import { readKeys } from "../source/keys.ts";
-import { fold } from "../source/restrictions.ts";
-import { flag, numeric, text } from "../source/scalars.ts";
-import { DELEGATION_TOOL } from "./names.ts";
-import { inputSchemaOf, type Parameter, parametersInput } from "./parameters.ts";
+import { numeric, text } from "../source/scalars.ts";
+import { inputSchemaOf, type Parameter } from "./parameters.ts";
 
 const seconds = numeric(
   z
@@ -18,23 +13,14 @@ const seconds = numeric(
     .max(24 * 3600),
 );
 
-const toolInput = z.object({
-  id: text.optional(),
-  name: text.optional(),
-  description: text.optional(),
-  parameters: parametersInput.default([]),
-  command: text.optional(),
+export const commandFields = {
   timeout: seconds.default(120),
   effect: z.enum(Object.keys(EFFECTS) as (keyof typeof EFFECTS)[]).default("irreversible"),
-  confirm: flag.default(false),
   probe: text.optional(),
   probeTimeout: seconds.default(10),
-});
-
-const KEY_RULES = {
-  restricting: ["confirm", "effect", "probe", "timeout", "parameters"],
-  inert: ["resources"],
 };
+
+type Given = z.output<z.ZodObject<typeof commandFields>> & { command: string; parameters: Parameter[] };
 
 const GO_KEYWORDS = ["end", "else", "break", "continue"];
 
@@ -62,24 +48,8 @@ function shellParameter(command: string, parameters: Parameter[], fields: Fields
   return found;
 }
 
-export function readCommandTool(
-  { fileName, fields, body }: Markdown,
-  others: ToolDefinition[],
-): ToolDefinition {
-  const given = readKeys(fields, toolInput, KEY_RULES);
-  const name = given.id ?? given.name ?? parse(fileName).name;
-  if (!given.command)
-    throw fields.refusal(
-      [],
-      'This tool has no "command" in front matter, and no other kind is supported yet. Add one.',
-    );
-  if (!/^[A-Za-z][\w-]{0,63}$/.test(name))
-    throw fields.refusal(
-      ["id"],
-      `"${name}" cannot name a tool. Use a letter, then up to 63 letters, digits, _ or -.`,
-    );
-  if ([DELEGATION_TOOL, ...others.map((tool) => tool.name)].some((taken) => fold(taken) === fold(name)))
-    throw fields.refusal(["id"], `another tool is already called "${name}". Give this one another id.`);
+/** All but its name and description. */
+export function commandTool(given: Given, fields: Fields): ToolDefinition {
   if (given.effect === "reconcilable" && !given.probe)
     throw fields.refusal(
       ["effect"],
@@ -90,12 +60,9 @@ export function readCommandTool(
   const parameters = given.parameters.map((one) => (one === shell ? { ...one, required: true } : one));
   const names = parameters.map((parameter) => parameter.name);
   return create(ToolDefinitionSchema, {
-    name,
-    description: given.description || body.trim() || name,
     inputSchema: inputSchemaOf(parameters),
     effect: EFFECTS[given.effect],
     shellArgument: shell?.name,
-    alwaysConfirm: given.confirm,
     kind: {
       case: "command",
       value: {

@@ -3,6 +3,10 @@ import picomatch from "picomatch";
 import { fold } from "../source/restrictions.ts";
 
 export const DELEGATION_TOOL = "invoke_agent";
+export const SPAWN_TOOL = "spawn_agent";
+export const SKILL_TOOL = "load_skill";
+/** Tools that come from other keys than `tools`. */
+export const RESERVED_TOOLS = [DELEGATION_TOOL, SPAWN_TOOL, SKILL_TOOL];
 
 /** What other runtimes call the built-in tools. */
 const ALIASES = new Map(
@@ -13,6 +17,8 @@ const ALIASES = new Map(
     listdir: ["ls", "listdirectory"],
     bash: ["shell", "runshellcommand"],
     [DELEGATION_TOOL]: ["invokeagent", "task", "agent"],
+    [SPAWN_TOOL]: ["spawnagent"],
+    [SKILL_TOOL]: ["loadskill", "skill"],
   }).flatMap(([name, aliases]) => aliases.map((alias) => [alias, name])),
 );
 

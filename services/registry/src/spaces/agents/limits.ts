@@ -1,0 +1,72 @@
+import { budgetInput, type Hook, Mode, modeInput, strictest, type ToolDefinition } from "@watchbill/protocol";
+import { z } from "zod";
+import { hooksInput, readHooks } from "../hooks/hooks.ts";
+import type { Fields } from "../source/fields.ts";
+import { listOf, numeric, text } from "../source/scalars.ts";
+import { readBlocked } from "./blocked.ts";
+
+/** The restrictions that both a space and an agent can set. */
+export interface Limits {
+  mode: Mode;
+  budget?: z.output<typeof budgetInput>;
+  maxIterations?: number;
+  blockedTools: string[];
+  hooks: Hook[];
+}
+
+export const NO_LIMITS: Limits = { mode: Mode.UNSPECIFIED, blockedTools: [], hooks: [] };
+
+const iterations = numeric(z.int().min(1).max(1_000_000));
+
+export const limitFields = {
+  blockedTools: listOf(text),
+  disallowedTools: listOf(text),
+  hooks: hooksInput,
+  mode: modeInput,
+  permissionMode: z.enum(["plan", "default", "acceptEdits", "auto", "dontAsk", "bypassPermissions"]),
+  budget: budgetInput,
+  maxIterations: iterations,
+  maxTurns: iterations,
+};
+
+/** Claude Code's other modes loosen, which only the deployment can do. */
+const PERMISSION_MODES: Record<string, Mode> = {
+  plan: Mode.PROPOSE,
+  default: Mode.APPROVE,
+  dontAsk: Mode.APPROVE,
+};
+
+function least(a: number | undefined, b: number | undefined): number | undefined {
+  return a === undefined || b === undefined ? (a ?? b) : Math.min(a, b);
+}
+
+export function readLimits(
+  given: Partial<z.output<z.ZodObject<typeof limitFields>>>,
+  available: ToolDefinition[],
+  fields: Fields,
+): Limits {
+  return {
+    mode: strictest<Mode>(
+      given.mode ?? Mode.UNSPECIFIED,
+      PERMISSION_MODES[given.permissionMode ?? ""] ?? Mode.UNSPECIFIED,
+    ),
+    budget: given.budget,
+    maxIterations: least(given.maxIterations, given.maxTurns),
+    blockedTools: readBlocked(given, available, fields),
+    hooks: readHooks(given.hooks ?? [], available, fields),
+  };
+}
+
+/** Neither can loosen the other. */
+export function bothLimits(a: Limits, b: Limits): Limits {
+  const budget = a.budget || b.budget ? { ...a.budget, ...b.budget } : undefined;
+  for (const key of Object.keys(budget ?? {}) as (keyof NonNullable<Limits["budget"]>)[])
+    if (budget) budget[key] = least(a.budget?.[key], b.budget?.[key]);
+  return {
+    mode: strictest(a.mode, b.mode),
+    budget,
+    maxIterations: least(a.maxIterations, b.maxIterations),
+    blockedTools: [...new Set([...a.blockedTools, ...b.blockedTools])],
+    hooks: [...a.hooks, ...b.hooks],
+  };
+}
