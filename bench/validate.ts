@@ -25,10 +25,10 @@ blockedTools:
   - write
 canInvokeAgents: [${index === first ? "" : `agent-${first}`}]
 hooks:
-  preToolExecution:
-    - type: confirmUser
-      tools: [bash]
-      message: Analyst ${index} wants to run a command.
+  - type: preToolExecution
+    toolId: bash
+    check: confirmUser
+    message: Analyst ${index} wants to run a command.
 ---
 
 You look after service ${index} in {{context.project.name}}.
