@@ -92,14 +92,14 @@ test("a follow-up continues the conversation, in the same workspace and under no
   const second = await system.result(
     "solo",
     "second",
-    says("Now clean up a.ts", { followUp: "first", mode: "propose" }),
+    says("Now clean up src/a.ts", { followUp: "first", mode: "propose" }),
   );
 
   const [earlier, later] = [1, 3].map((at) => system.model.requests[at]);
   expect(second).toMatchObject({ text: "Read.", turns: 2 });
   expect(later.body.messages.slice(0, earlier.body.messages.length)).toEqual(earlier.body.messages);
   expect([later.userTexts.at(-1), later.results.at(-1).text]).toEqual([
-    expect.stringContaining("Tidy only a.ts."),
+    expect.stringContaining("Tidy only src/a.ts."),
     "kept",
   ]);
   expect(

@@ -3,7 +3,6 @@ import {
   digestOf,
   formatTraceparent,
   parseTraceparent,
-  type Roster,
   randomHex,
   type ServiceContext,
   type Settings,
@@ -27,7 +26,6 @@ import { narrow } from "./spend.ts";
 type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus">;
 
 const DEFAULT_COST_USD = 10;
-const NAMES_SHOWN_MAX = 20;
 
 /** The same request has the same digest, however its JSON was spaced or ordered, and in whichever trace. */
 export function requestDigest(dispatch: Dispatch): string {
@@ -49,20 +47,6 @@ export function spanUnder(traceparent: string): Pick<Started, "traceparent" | "p
   return { traceparent: formatTraceparent(place), parentSpanId: parent?.spanId ?? "" };
 }
 
-function findAgent(roster: Roster, name: string): string | undefined {
-  const [found, ...others] = roster.agents.has(name) ? [name] : (roster.byId.get(name) ?? []);
-  if (others.length === 0) return found;
-  const choices = [found, ...others].slice(0, NAMES_SHOWN_MAX).join(", ");
-  throw new Fault("INVALID_REQUEST", `agentID: "${name}" is in more than one space. Use one of: ${choices}.`);
-}
-
-function notFound(roster: Roster, name: string): Fault {
-  const known = [...roster.agents.keys()];
-  const listed = known.slice(0, NAMES_SHOWN_MAX).join(", ") + (known.length > NAMES_SHOWN_MAX ? ", …" : "");
-  const remedy = listed ? `The agents are: ${listed}.` : "No agent is published.";
-  return new Fault("AGENT_NOT_FOUND", `agentID: there is no agent ${JSON.stringify(name)}. ${remedy}`);
-}
-
 function deploymentBudget({ limits }: Settings, nowMs: number): Budget {
   return create(BudgetSchema, {
     allowance: {
@@ -80,10 +64,9 @@ function deploymentBudget({ limits }: Settings, nowMs: number): Budget {
 
 async function beginAfresh({ definitions }: Context, dispatch: Dispatch, atMs: number): Promise<Inheritance> {
   // The agent may have been published a moment ago.
-  if (!findAgent(await definitions.current(), dispatch.agentId)) definitions.refresh();
+  if (!(await definitions.current()).names.knows(dispatch.agentId)) definitions.refresh();
   const roster = await definitions.current();
-  const name = findAgent(roster, dispatch.agentId);
-  if (!name) throw notFound(roster, dispatch.agentId);
+  const name = roster.names.resolve(dispatch.agentId);
   const { id, messages, context, mode } = dispatch;
   return {
     catalog: roster.digest,

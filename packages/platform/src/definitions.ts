@@ -1,6 +1,7 @@
 import {
   type AgentDefinition,
   AgentDefinitionSchema,
+  AgentNames,
   addresses,
   type Bundle,
   BundleSchema,
@@ -10,7 +11,6 @@ import {
   Fault,
   type Signed,
   SignedSchema,
-  splitName,
 } from "@watchbill/protocol";
 import { LRUCache } from "lru-cache";
 import type { Bus } from "./bus.ts";
@@ -24,8 +24,7 @@ export interface Roster {
   workspace: string;
   /** From "space/agent" to the digest of its definition. */
   agents: Map<string, string>;
-  /** From a bare id to every "space/agent" that has it. */
-  byId: Map<string, string[]>;
+  names: AgentNames;
 }
 
 /** How stale the current catalog can be if the announcement of a new one is missed. */
@@ -86,13 +85,8 @@ export class Definitions {
 
   async #readRoster(digest: string): Promise<Roster> {
     const catalog = this.#keys.open("registry", CatalogSchema, await this.#readSigned(digest));
-    const byId = new Map<string, string[]>();
-    for (const { agent } of catalog.agents) {
-      const { id } = splitName(agent);
-      byId.set(id, [...(byId.get(id) ?? []), agent]);
-    }
     const agents = new Map(catalog.agents.map((entry) => [entry.agent, entry.digest]));
-    return { digest, workspace: catalog.workspace, agents, byId };
+    return { digest, workspace: catalog.workspace, agents, names: new AgentNames([...agents.keys()]) };
   }
 
   async #readAgent(digest: string): Promise<AgentDefinition> {

@@ -1,3 +1,4 @@
+export * from "./agent-names.ts";
 export * from "./command.ts";
 export * from "./dispatch.ts";
 export * from "./excerpt.ts";

@@ -24,6 +24,9 @@ export const INVOKE_TOOL = "invoke_agent";
 /** The requester of whatever comes over NATS, where a subject proves no sender. */
 export const NATS_REQUESTER = "nats";
 
+/** The holder of the generated token. */
+export const ADMIN = "admin";
+
 export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
 
 /** Modes and effects are numbered so that the strictest is the largest. */

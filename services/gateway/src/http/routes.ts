@@ -1,6 +1,14 @@
 import { create, type DescMessage, type DescMethod, type MessageInitShape } from "@bufbuild/protobuf";
 import type { ServiceContext } from "@watchbill/platform";
-import { describeIssues, Fault, GatewayService, publicJson, RunSchema, readJson } from "@watchbill/protocol";
+import {
+  ADMIN,
+  describeIssues,
+  Fault,
+  GatewayService,
+  publicJson,
+  RunSchema,
+  readJson,
+} from "@watchbill/protocol";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { Api, Caller } from "../api/contract.ts";
@@ -8,9 +16,6 @@ import { dispatchJson } from "../json-dispatch.ts";
 import { sendEvents } from "./sse.ts";
 
 type Unary = Exclude<keyof Api, "createRun" | "watchRun">;
-
-/** The name under which the one token's requests and decisions are recorded. */
-const TOKEN_HOLDER = "admin";
 
 const paging = z.object({
   limit: z.coerce.number().int().min(1).optional(),
@@ -73,7 +78,7 @@ const ROUTES: {
 function callerOf(reply: FastifyReply): Caller {
   const gone = new AbortController();
   reply.raw.once("close", () => reply.raw.writableFinished || gone.abort());
-  return { name: TOKEN_HOLDER, signal: gone.signal };
+  return { name: ADMIN, signal: gone.signal };
 }
 
 function bodyOf({ body }: FastifyRequest): Uint8Array {
