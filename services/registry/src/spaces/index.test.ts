@@ -71,6 +71,8 @@ describe("folders", () => {
     ["ops/agent/hooks/guard.json", '{"hooks": [{"type": "pre_tool"}]}'],
     ["ops/space.config.ts", "export default {"],
     ["ops/space.manifest.json", "{"],
+    ["ops/space.manifest.json", '{"blockedTools": ["rm"]}'],
+    ["ops/space.config.ts", "export default { agent: { blockedTools: [] } }"],
   ])("%s with %s stops its own space only", async (file, content) => {
     const { agents, problems } = await one("", { [file]: content, "web/agent/config.md": "" });
     expect(agents.map(qualifiedName)).toEqual(["web/web"]);
@@ -332,7 +334,7 @@ describe("tools under headings", () => {
     one("tools: pageTeam", { "ops/agent/tools/t.md": text, "ops/agent/tools/README.md": "Hi" });
 
   test("prose alone is followed by a child", async () => {
-    const text = `${PAGE}* \`tries\` (integer, default: 2)\n`;
+    const text = `${PAGE}\`tries\` (integer, default: 2)\n`;
     const { agent, problems } = await tool(text);
     expect(problems).toEqual([]);
     expect(agent.tools).toMatchObject([
@@ -459,7 +461,7 @@ test("an agent narrows its space's limits and cannot widen them", async () => {
     "mode: auto\nmaxTurns: 90\nbudget: {maxRuns: 9, maxDepth: 1}\ntools: bash, read",
     {
       "ops/space.yaml":
-        "mode: approve\nmaxIterations: 40\nbudget: {maxRuns: 3, maxDepth: 2}\nblockedTools: Bash",
+        "mode: Approve\nmaxIterations: 40\nbudget: {maxRuns: '3', maxDepth: 2}\nblockedTools: Bash",
     },
   );
   expect(agent).toMatchObject({

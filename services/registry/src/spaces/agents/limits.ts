@@ -2,7 +2,7 @@ import { budgetInput, type Hook, Mode, modeInput, strictest, type ToolDefinition
 import { z } from "zod";
 import { hooksInput, readHooks } from "../hooks/hooks.ts";
 import type { Fields } from "../source/fields.ts";
-import { listOf, numeric, text } from "../source/scalars.ts";
+import { anyCase, listOf, numeric, numerics, text } from "../source/scalars.ts";
 import { readBlocked } from "./blocked.ts";
 
 /** The restrictions that both a space and an agent can set. */
@@ -22,9 +22,9 @@ export const limitFields = {
   blockedTools: listOf(text),
   disallowedTools: listOf(text),
   hooks: hooksInput,
-  mode: modeInput,
+  mode: anyCase(modeInput),
   permissionMode: z.enum(["plan", "default", "acceptEdits", "auto", "dontAsk", "bypassPermissions"]),
-  budget: budgetInput,
+  budget: numerics(budgetInput),
   maxIterations: iterations,
   maxTurns: iterations,
 };

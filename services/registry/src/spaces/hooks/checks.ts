@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { z } from "zod";
-import { flag, listOf, numeric, text } from "../source/scalars.ts";
+import { anyCase, flag, listOf, numeric, text } from "../source/scalars.ts";
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400 };
 const PERIOD = /^(\d+(?:\.\d+)?)? ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?)$/;
@@ -79,7 +79,7 @@ export const hookInput = z.discriminatedUnion(
     z.strictObject({
       ...before,
       check: z.literal("confirmUser"),
-      riskLevel: z.enum(["low", "medium", "high"]).default("low"),
+      riskLevel: anyCase(z.enum(["low", "medium", "high"])).default("low"),
     }),
     z.strictObject({
       ...before,

@@ -3,6 +3,7 @@ import { messageOf } from "@watchbill/protocol";
 import { Refusal, type Report } from "../source/problem.ts";
 
 const KEYS = ["id", "name", "model", "provider"];
+const RESTRICTING = /^((blocked|allowed|disallowed)Tools|budget|maxIterations)$/;
 const HOPS_MAX = 16;
 
 type Constants = Map<string, Node | null | undefined>;
@@ -42,6 +43,15 @@ async function statementsOf(source: string): Promise<Node[]> {
   }
 }
 
+export function refuseRestrictions(keys: string[]): void {
+  const key = keys.find((one) => RESTRICTING.test(one));
+  if (key)
+    throw new Refusal(
+      1,
+      `${key}: would restrict nothing in this file. Move it to space.yaml or to an agent.`,
+    );
+}
+
 /** The strings that the exported object states outright. The file is parsed and never run. */
 export async function readConfigLiterals(source: string, report: Report): Promise<Record<string, string>> {
   const constants: Constants = new Map();
@@ -58,6 +68,7 @@ export async function readConfigLiterals(source: string, report: Report): Promis
   const top = exported.map((node) => propertiesOf(node, constants)).find(({ size }) => size > 0);
   if (!top) report("warning", 1, "This file exports no plain object, so it is ignored. Use space.yaml.");
   const agent = propertiesOf(top?.get("agent"), constants);
+  refuseRestrictions([...(top?.keys() ?? []), ...agent.keys()]);
   const literals: Record<string, string> = {};
   for (const key of KEYS) {
     const given = top?.get(key) ?? (key === "model" || key === "provider" ? agent.get(key) : undefined);

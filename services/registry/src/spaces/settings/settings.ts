@@ -8,7 +8,7 @@ import { readText } from "../source/files.ts";
 import { readKeys } from "../source/keys.ts";
 import type { Report } from "../source/problem.ts";
 import { text } from "../source/scalars.ts";
-import { readConfigLiterals } from "./config-literals.ts";
+import { readConfigLiterals, refuseRestrictions } from "./config-literals.ts";
 
 /** In order: a later file overrides an earlier one. */
 export const SETTINGS_FILES = [/^space\.manifest\.json$/, /^space\.config\.ts$/, /^space\.ya?ml$/i];
@@ -35,6 +35,7 @@ async function fieldsOf(file: string, report: Report): Promise<Fields> {
   const source = await readText(file);
   if (/\.ya?ml$/i.test(file)) return parseFields(source, 1, report);
   const all = basename(file).endsWith(".ts") ? await readConfigLiterals(source, report) : JSON.parse(source);
+  refuseRestrictions(Object.keys(all));
   // The rest of these files describes an application, not its agents.
   const { id, name, model, provider } = all;
   return parseFields(JSON.stringify({ id, name, model, provider }), 1, report);

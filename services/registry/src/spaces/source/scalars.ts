@@ -12,11 +12,27 @@ export const text = z.preprocess(
 
 export const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
 
+function asNumber(value: unknown): unknown {
+  return typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
+}
+
 export function numeric<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess(asNumber, schema);
+}
+
+/** For an object whose values are all numbers. */
+export function numerics<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
   return z.preprocess(
-    (value) => (typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value),
+    (value) =>
+      value?.constructor === Object
+        ? Object.fromEntries(Object.entries(value).map(([key, one]) => [key, asNumber(one)]))
+        : value,
     schema,
   );
+}
+
+export function anyCase<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess((value) => (typeof value === "string" ? value.toLowerCase() : value), schema);
 }
 
 /** Splits at separators that are outside parentheses, as in "Read, Bash(a, b)". */

@@ -3,7 +3,7 @@ import { EFFECTS, type ToolDefinition, ToolDefinitionSchema } from "@watchbill/p
 import { z } from "zod";
 import { compileScript, ScriptError, variableOf } from "../shell/script.ts";
 import type { Fields } from "../source/fields.ts";
-import { numeric, text } from "../source/scalars.ts";
+import { anyCase, numeric, text } from "../source/scalars.ts";
 import { inputSchemaOf, type Parameter } from "./parameters.ts";
 
 const seconds = numeric(
@@ -15,7 +15,7 @@ const seconds = numeric(
 
 export const commandFields = {
   timeout: seconds.default(120),
-  effect: z.enum(Object.keys(EFFECTS) as (keyof typeof EFFECTS)[]).default("irreversible"),
+  effect: anyCase(z.enum(Object.keys(EFFECTS) as (keyof typeof EFFECTS)[])).default("irreversible"),
   probe: text.optional(),
   probeTimeout: seconds.default(10),
 };

@@ -4,11 +4,13 @@ import { Refusal } from "../source/problem.ts";
 import { type Parameter, parametersInput } from "./parameters.ts";
 
 const PARAMETER = /^[*`]*([\w-]+)(?![\w-]):?[*`]*\s*(?:\(([^()]*)\))?[*`]*\s*(?:(?:[:–—]|- )\s*(.*))?$/;
+/** Other text in the section only introduces the list. */
+const LIKE_PARAMETER = /^\s*(\||\*\*|`)|\((string|number|integer|boolean|array|object|required|optional)\b/i;
 const EXAMPLE = 'Write each as "- **name** (string, required): what it is".';
 
 function parameterOn(line: string): Record<string, unknown> | undefined {
   const [, name, notes = "", description] = PARAMETER.exec(line.replace(BULLET, "").trim()) ?? [];
-  if (!name || !BULLET.test(line)) return undefined;
+  if (!name) return undefined;
   const parameter: Record<string, unknown> = { name, description };
   for (const note of notes.split(",").map((one) => one.replaceAll("`", "").trim())) {
     const fallback = /^default\b:?\s*["']?(.*?)["']?$/i.exec(note)?.[1];
@@ -32,7 +34,7 @@ export function parametersOf({ body, bodyLine }: Markdown): Parameter[] {
     const last = found.at(-1)?.parameter;
     if (/^\W*(none\W*)?$/i.test(text)) continue;
     if (last && text.search(/\S/) > margin) last.description = `${last.description ?? ""} ${text.trim()}`;
-    else if (BULLET.test(text) || /^\s*(\||\*\*)/.test(text)) {
+    else if (BULLET.test(text) || LIKE_PARAMETER.test(text)) {
       const parameter = parameterOn(text);
       if (!parameter) throw new Refusal(line, `This parameter cannot be read. ${EXAMPLE}`);
       found.push({ line, parameter });
