@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { addresses, BundleSchema, SignedSchema } from "@watchbill/protocol";
+import { addresses, BundleSchema, Mode, SignedSchema } from "@watchbill/protocol";
 import { expect, test } from "vitest";
 import { start, until, watchbill } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
@@ -181,4 +181,46 @@ test("versions and agents are compared by the start of their digests", async () 
     [to.changes[0].to, 400],
   ])
     expect((await site.http("GET", `/v1/versions/${from.digest}/diff/${digest}`)).status).toBe(status);
+});
+
+test("new restrictions bind an agent that is kept, and a tool that is kept", async () => {
+  const agents = { broken: {}, off: { tools: ["wipe"] }, reads: { tools: ["wipe"] } };
+  const site = await deploy({ services, agents, tools: { wipe: { command: "true" } } });
+  const limits =
+    "blockedTools: [bash]\nmode: propose\nhooks: [{ check: confirmUser }]\nbudget: { maxTokens: 5 }\n";
+  writeFiles(site.spaces, {
+    "ops/agent/broken.md": INVALID,
+    "ops/agent/tools/wipe.md": INVALID,
+    "ops/space.yaml": limits,
+  });
+  edit(site.spaces, {
+    off: { name: "Off", tools: [{ id: "wipe", enabled: false }] },
+    reads: { name: "Reads", tools: [{ id: "wipe", restricted: true }] },
+  });
+  await published(site, ["Off", "Reads", "broken"]);
+  const before = await agentsOf(site);
+  await site.restart("registry");
+
+  expect(before.slice(0, 2).map(({ tools }) => tools)).toEqual([[], []]);
+  expect(await agentsOf(site)).toEqual(before);
+  const { definitions } = await site.as("hook-gate");
+  const kept = await definitions.agent(await definitions.current(), "ops/broken");
+  expect(kept).toMatchObject({
+    blockedTools: ["bash"],
+    mode: Mode.PROPOSE,
+    hooks: [{}],
+    budget: { maxTokens: 5 },
+  });
+});
+
+test("a follow-up is bound by its agent as it is now, and cannot revive one that was deleted", async () => {
+  const site = await deploy({ agents: { a: {}, b: {} } });
+  await site.result("a", "first");
+  edit(site.spaces, { a: { name: "A2", budget: { maxTokens: 5 } } });
+  await published(site, ["A2", "b"]);
+  expect((await site.result("a", "second", { followUp: "first" })).error.code).toBe("BUDGET_EXCEEDED");
+
+  rmSync(join(site.spaces, "ops/agent/a.md"));
+  await published(site, ["b"]);
+  expect((await site.result("a", "third", { followUp: "first" })).error.code).toBe("AGENT_NOT_FOUND");
 });

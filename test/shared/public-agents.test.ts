@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { copyFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -17,7 +17,7 @@ const hasHooks = ({ text }) => /^hooks:/m.test(text);
 function load(file) {
   const space = mkdtempSync(join(scratch, "space-"));
   mkdirSync(join(space, "agent"));
-  symlinkSync(join(folder, file), join(space, "agent", file));
+  copyFileSync(join(folder, file), join(space, "agent", file));
   return loadSpaces(space, { builtins: builtinTools });
 }
 

@@ -29,7 +29,7 @@ const templates = cut(/^Available Context.*?(?=^Example Agent)/gms);
 
 async function load(files) {
   const space = mkdtempSync(join(scratch, "space-"));
-  for (const [path, text] of Object.entries({ "config.md": "", ...files })) {
+  for (const [path, text] of Object.entries({ "config.md": "Work.", ...files })) {
     mkdirSync(dirname(join(space, "agent", path)), { recursive: true });
     writeFileSync(join(space, "agent", path), text);
   }

@@ -87,13 +87,17 @@ export async function admit(
   const { definitions, settings } = context;
   const basis = await (dispatch.followUp ? inherit(context, dispatch) : beginAfresh(context, dispatch, atMs));
   const agent = await definitions.agent(await definitions.pinned(basis.catalog), agentOf(basis));
+  // The two differ for a run that takes over an earlier one's definitions.
+  const current = await definitions.current();
+  const latest = await definitions.agent(current, current.names.resolve(agentOf(basis)));
+  const limits = [agent.budget, latest.budget, dispatch.budget];
   return create(StartedSchema, {
     id: dispatch.id,
     requestDigest: requestDigest(dispatch),
     ...basis,
     mode: strictest(settings.mode, basis.mode, dispatch.mode),
-    budget: narrow(narrow(deploymentBudget(settings, atMs), agent.budget, atMs), dispatch.budget, atMs),
-    maxIterations: agent.maxIterations,
+    budget: limits.reduce((budget, more) => narrow(budget, more, atMs), deploymentBudget(settings, atMs)),
+    maxIterations: Math.min(agent.maxIterations, latest.maxIterations),
     requester,
     atMs,
     ...spanUnder(dispatch.traceparent),

@@ -66,7 +66,7 @@ test.each([
   expect(body(template, { context })).toBe(expected);
 });
 
-test("other languages' braces arrive unchanged beside a variable", () => {
+test("other languages' braces arrive unchanged beside a variable (scenario 21)", () => {
   const pieces = [
     ...[
       "${{ secrets.TOKEN }}",

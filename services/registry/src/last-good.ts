@@ -12,25 +12,23 @@ import {
   type ToolDefinition,
 } from "@watchbill/protocol";
 import type { Loaded } from "./load.ts";
+import { withinBounds } from "./spaces/index.ts";
 
 function targetsOf(tool: ToolDefinition | undefined): string[] {
   return tool?.kind.case === "delegation" ? Object.values(tool.kind.value.agents) : [];
 }
 
 /** Gives back the tools that an agent lost only because what it still asks for no longer loads. */
-function mend(
-  agent: AgentDefinition,
-  before: AgentDefinition,
-  awaits: (name: string) => boolean,
-): AgentDefinition {
+function mend(agent: AgentDefinition, before: AgentDefinition, awaited: string[]): AgentDefinition {
   const tools = new Map(agent.tools.map((tool) => [tool.name, tool]));
   for (const tool of before.tools) {
     const [had, has] = [targetsOf(tool), targetsOf(tools.get(tool.name))];
     const lost = had.filter((target) => !has.includes(target));
     const restored =
       had.length > 0
-        ? lost.length > 0 && lost.every((target) => awaits(target) || awaits(splitName(target).id))
-        : !tools.has(tool.name) && awaits(tool.name);
+        ? lost.length > 0 &&
+          lost.every((target) => awaited.includes(target) || awaited.includes(splitName(target).id))
+        : !tools.has(tool.name) && awaited.includes(tool.name);
     if (restored) tools.set(tool.name, tool);
   }
   return { ...agent, tools: [...tools.values()] };
@@ -40,8 +38,8 @@ function mend(
 export async function withLastGood(
   { store, keys, log }: ServiceContext,
   { folder, loaded, current }: { folder: string; loaded: Loaded; current: CatalogEntry[] },
-): Promise<{ agents: AgentDefinition[]; kept: CatalogEntry[] }> {
-  const { sources, problems } = loaded;
+): Promise<Pick<Loaded, "agents" | "sources">> {
+  const { sources, problems, wanted, bounds } = loaded;
   const good = new Set(sources.values());
   const errors = problems.filter(({ severity }) => severity === "error");
   const spaceless = sources.size === 0 && errors.some(({ file }) => relative(folder, file) === "");
@@ -49,27 +47,30 @@ export async function withLastGood(
     ({ agent, source }) =>
       source && !sources.has(agent) && !good.has(source) && (spaceless || existsSync(join(folder, source))),
   );
-  for (const { agent, source } of kept) log.warn({ agent, source }, "the last good version stays in force");
-
   const broken = new Set([
     ...kept.flatMap(({ agent }) => [agent, splitName(agent).id]),
     ...errors.map(({ file }) => parse(file).name),
   ]);
-  if (broken.size === 0) return { agents: loaded.agents, kept };
-  const said = new Map<string, string>();
-  for (const { file, message } of problems) said.set(file, `${said.get(file) ?? ""}${message}\n`);
   const digests = new Map(current.map(({ agent, digest }) => [agent, digest]));
+  async function published(name: string): Promise<AgentDefinition | undefined> {
+    const digest = digests.get(name);
+    const stored = digest && (await store.last(addresses.definition(digest), SignedSchema));
+    return stored ? keys.open("registry", AgentDefinitionSchema, stored.value) : undefined;
+  }
 
   const agents: AgentDefinition[] = [];
   for (const agent of loaded.agents) {
-    const name = qualifiedName(agent);
-    const [digest, warnings] = [digests.get(name), said.get(join(folder, sources.get(name) ?? ""))];
-    const stored = digest && warnings && (await store.last(addresses.definition(digest), SignedSchema));
-    // The loader quotes what a file names in vain. A grant that the file has dropped is never quoted.
-    const awaits = (wanted: string): boolean => broken.has(wanted) && !!warnings?.includes(`"${wanted}"`);
-    agents.push(
-      stored ? mend(agent, keys.open("registry", AgentDefinitionSchema, stored.value), awaits) : agent,
-    );
+    const awaited = wanted.get(qualifiedName(agent))?.filter((name) => broken.has(name)) ?? [];
+    const before = awaited.length > 0 && (await published(qualifiedName(agent)));
+    agents.push(before ? mend(agent, before, awaited) : agent);
   }
-  return { agents, kept };
+  for (const { agent, source } of kept) {
+    log.warn({ agent, source }, "the last good version stays in force");
+    const before = await published(agent);
+    if (before) agents.push(withinBounds(before, bounds.get(before.space)));
+  }
+  return {
+    agents,
+    sources: new Map([...sources, ...kept.map(({ agent, source }) => [agent, source] as const)]),
+  };
 }

@@ -20,8 +20,6 @@ const WRITES = { concurrency: 64 };
 
 export interface Draft extends Pick<Loaded, "agents" | "bundles" | "sources"> {
   workspace: string;
-  /** Entries of the current catalog that stay as they are. */
-  kept?: CatalogEntry[];
 }
 
 async function readCatalog(
@@ -58,7 +56,7 @@ async function storeDraft(
   }
 
   await pMap(draft.bundles, (bundle) => put(BundleSchema, bundle), WRITES);
-  const entries = await pMap(
+  const agents = await pMap(
     draft.agents,
     async (definition) => {
       const agent = qualifiedName(definition);
@@ -70,7 +68,6 @@ async function storeDraft(
     },
     WRITES,
   );
-  const agents = [...entries, ...(draft.kept ?? [])];
   return put(CatalogSchema, create(CatalogSchema, { agents, workspace: draft.workspace }));
 }
 

@@ -1,8 +1,8 @@
-import { readFile, realpath, stat } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { readFile, stat } from "node:fs/promises";
+import { join, relative } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { type Bundle, type BundleFile, BundleFileSchema, BundleSchema } from "@watchbill/protocol";
-import { listFolder } from "./source/files.ts";
+import { listFolder, realPathIn } from "./source/files.ts";
 import { Refusal } from "./source/problem.ts";
 
 const BYTES_MAX = 4 * 1024 * 1024;
@@ -40,9 +40,7 @@ export class Bundler {
 
   async #gather(entry: string, haul: Haul): Promise<void> {
     const path = relative(this.#support, entry);
-    const real = await realpath(entry);
-    if (relative(this.#root, real).split(sep)[0] === "..")
-      throw new Refusal(1, `${path} is a link that leaves the folder of spaces. Copy it in instead.`);
+    const real = realPathIn(this.#root, entry);
     const found = await stat(real);
     haul.entries += 1;
     haul.bytes += found.isFile() ? found.size + path.length : 0;

@@ -74,7 +74,7 @@ describe("folders", () => {
     ["ops/space.manifest.json", '{"blockedTools": ["rm"]}'],
     ["ops/space.config.ts", "export default { agent: { blockedTools: [] } }"],
   ])("%s with %s stops its own space only", async (file, content) => {
-    const { agents, problems } = await one("", { [file]: content, "web/agent/config.md": "" });
+    const { agents, problems } = await one("", { [file]: content, "web/agent/config.md": "Work." });
     expect(agents.map(qualifiedName)).toEqual(["web/web"]);
     expect(problems).toEqual([
       expect.stringMatching(/a.md:1: error/),
@@ -86,7 +86,7 @@ describe("folders", () => {
 describe("files as people write them", () => {
   test.each([
     [
-      "an unquoted colon",
+      "an unquoted colon (scenario 22)",
       md("name: a\ndescription: Use when: 'x' fails\ntools: Read"),
       "Use when: 'x' fails",
     ],
@@ -244,7 +244,7 @@ test.each([
   ["model: gpt-4o", LOCAL, { model: "openai-compatible/a/b" }, "openai-compatible a/b"],
   [LOCAL, "", { baseUrl: "http://localhost:2" }, "ollama qwen http://localhost:2 KEY"],
 ])("the model of agent %j in space %j with %j", async (yaml, space, options, expected) => {
-  const { agent, problems } = await one(yaml, { "ops/space.yaml": space }, options);
+  const { agent, problems } = await one(yaml, space ? { "ops/space.yaml": space } : {}, options);
   const { provider, id, baseUrl, apiKeyVariable, temperature } = agent.model;
   expect([provider, id, baseUrl, apiKeyVariable].join(" ").trim()).toBe(expected);
   expect([temperature, problems]).toEqual([undefined, []]);
@@ -414,7 +414,12 @@ describe("skills and bundles", () => {
     ["to its own folder", () => ".", "cannot be read"],
     ["into a ConfigMap's data", () => "../../../../..data/x", undefined],
   ])("a skill with a link %s", async (_, target, cause) => {
-    const root = write({ ...FILES, "ops/agent/config.md": "", "..data/x": "", large: Buffer.alloc(5 << 20) });
+    const root = write({
+      ...FILES,
+      "ops/agent/config.md": "Work.",
+      "..data/x": "",
+      large: Buffer.alloc(5 << 20),
+    });
     symlinkSync(target(), join(root, "ops/agent/skills/pdf/link"));
     const { agents, bundles, problems } = await loadSpaces(root, { builtins });
     expect(problems.map(({ message }) => message)).toEqual(cause ? [expect.stringContaining(cause)] : []);
@@ -497,4 +502,43 @@ test.each([
 ])("canSpawn with %j", async (yaml, tools) => {
   const { agent, problems } = await one(`tools: read\ncanSpawn: true\n${yaml}`);
   expect([toolsOf(agent), problems]).toEqual([tools, []]);
+});
+
+describe("no agent loads without its restrictions", () => {
+  const hooks = '{"hooks": [{"check": "confirmUser"}]}';
+  test.each([
+    ["ops/space.yaml", " \n"],
+    ["ops/agent/hooks/h.json", ""],
+    ["ops/agent/hooks.json", hooks],
+    ["ops/hooks/h.json", hooks],
+    ["ops/agent/hooks/pre/h.json", hooks],
+    ["ops/agent/hooks/h.jsonc", hooks],
+    ["ops/agent/space.yaml", "mode: propose"],
+    ["ops/spaces.yaml", "mode: propose"],
+  ])("%s that is empty or misplaced stops the space", async (path, text) => {
+    const { agents, problems } = await one("", { [path]: text });
+    expect([agents, problems]).toEqual([
+      [],
+      expect.arrayContaining([expect.stringContaining(`${path}:1: error`)]),
+    ]);
+  });
+
+  test.each([
+    ["ops/agent/hooks", "missing"],
+    ["ops/space.yaml", "outside"],
+    ["ops/agent/a.md", "outside"],
+  ])("nor when %s is a link to something %s", async (path, target) => {
+    const outside = write({ outside: path.endsWith(".md") ? md("id: a") : "name: Private" });
+    const root = write({ "ops/agent/a.md": md("id: a") });
+    rmSync(join(root, path), { force: true });
+    symlinkSync(join(outside, target), join(root, path));
+    expect((await loadSpaces(root, { builtins })).agents).toEqual([]);
+  });
+
+  test("an empty config.md is not an agent with every tool, and a misspelt tool is pointed out", async () => {
+    expect((await load({ "ops/agent/config.md": "" })).agents).toEqual([]);
+    expect((await one("blockedTools: [wirte, git, rm]")).problems).toEqual([
+      expect.stringContaining("If you meant write"),
+    ]);
+  });
 });

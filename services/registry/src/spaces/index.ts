@@ -9,11 +9,14 @@ import {
   type ToolDefinition,
 } from "@watchbill/protocol";
 import { linkAgents } from "./agents/delegation.ts";
+import type { Bounds } from "./agents/limits.ts";
 import { type ModelOptions, readModelOptions } from "./agents/model.ts";
 import { findSpaces } from "./layout.ts";
+import { isInside } from "./source/files.ts";
 import type { Problem } from "./source/problem.ts";
 import { loadSpace, type Space } from "./space.ts";
 
+export { withinBounds } from "./agents/limits.ts";
 export type { Problem };
 
 export interface LoadOptions extends ModelOptions {
@@ -25,6 +28,10 @@ interface Loaded {
   bundles: Bundle[];
   /** The file of each "space/agent", relative to the folder. */
   sources: Map<string, string>;
+  /** For each "space/agent", the tools and agents that it asks for without restriction, and that did not load. */
+  wanted: Map<string, string[]>;
+  /** By space. */
+  bounds: Map<string, Bounds>;
   problems: Problem[];
 }
 
@@ -47,14 +54,31 @@ export async function loadSpaces(folder: string, options: LoadOptions): Promise<
   }
   const spaces: Space[] = [];
   const taken = new Set<string>();
-  const root = await realpath(folder);
-  for (const layout of layouts)
+  const home = await realpath(folder);
+  for (const layout of layouts) {
+    const real = await realpath(layout.path);
+    // A space that is linked in from elsewhere may use its own files.
+    const root = isInside(home, real) ? home : real;
     spaces.push(await loadSpace({ ...layout, root, builtins: options.builtins, models, taken, problems }));
+  }
   const agents = linkAgents(spaces);
   problems.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
   const sources = spaces.flatMap((space) =>
     space.agents.map(({ definition, file }) => [qualifiedName(definition), relative(folder, file)] as const),
   );
   const bundles = spaces.flatMap((space) => space.bundle ?? []);
-  return { agents, bundles, sources: new Map(sources), problems };
+  const wanted = spaces.flatMap((space) =>
+    space.agents.map((agent) => [qualifiedName(agent.definition), agent.wanted] as const),
+  );
+  const bounds = spaces.map(
+    ({ id, limits, bundleDigest }) => [id, { limits, bundle: bundleDigest }] as const,
+  );
+  return {
+    agents,
+    bundles,
+    sources: new Map(sources),
+    wanted: new Map(wanted),
+    bounds: new Map(bounds),
+    problems,
+  };
 }

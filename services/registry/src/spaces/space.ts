@@ -6,6 +6,7 @@ import { type Agent, readAgent } from "./agents/agent.ts";
 import { bothLimits, type Limits, NO_LIMITS } from "./agents/limits.ts";
 import type { ModelLayer, ModelPolicy } from "./agents/model.ts";
 import type { Layout } from "./layout.ts";
+import { refuseMisplaced } from "./misplaced.ts";
 import { readSettings, SETTINGS_FILES } from "./settings/settings.ts";
 import type { Skills } from "./skills/offer.ts";
 import { isFolder } from "./source/files.ts";
@@ -44,14 +45,14 @@ export interface Loading extends Layout {
 
 const NESTING_MAX = 3;
 
-async function loadSettings(space: Space, { path, agents, support, problems }: Loading): Promise<void> {
-  const files = (await list(path, /^(space\.|settings\.json$)/i, problems)) ?? [];
+async function loadSettings(space: Space, { path, agents, support, root, problems }: Loading): Promise<void> {
+  const files = (await list(path, /^(space\.|settings\.(local\.)?json$)/i, problems)) ?? [];
   for (const pattern of SETTINGS_FILES) {
     const [file, second] = files.filter((one) => pattern.test(basename(one)));
     if (!file) continue;
     const read = await attempt(file, problems, async (report) => {
       if (second) throw new Refusal(1, `${basename(second)} exists too. Keep one of the two.`);
-      return readSettings(file, space.available, report);
+      return readSettings({ file, root }, space.available, report);
     });
     if (!read) {
       space.obstacle = `${basename(file)} is invalid. Correct that first.`;
@@ -65,8 +66,9 @@ async function loadSettings(space: Space, { path, agents, support, problems }: L
     space.limits = bothLimits(read.limits, space.limits);
   }
   space.name ||= space.id;
-  const unread = files.find((file) => basename(file) === "settings.json");
-  if (unread && agents !== support) {
+  for (const unread of agents === support
+    ? []
+    : files.filter((file) => basename(file).startsWith("settings."))) {
     const message =
       "This file is not read, so its hooks and permissions bind nothing. Put them in space.yaml.";
     problems.push({ file: unread, line: 1, severity: "warning", message });
@@ -75,7 +77,7 @@ async function loadSettings(space: Space, { path, agents, support, problems }: L
 
 async function loadAgents(space: Space, loading: Loading, folder: string, depth = 0): Promise<void> {
   const { models, problems } = loading;
-  await eachMarkdown(folder, problems, (document, file) => {
+  await eachMarkdown(folder, loading, (document, file) => {
     const agent = readAgent(document, space, models);
     if (space.obstacle) throw new Refusal(1, `This agent is not loaded, because ${space.obstacle}`);
     space.agents.push({ ...agent, file });
@@ -102,6 +104,7 @@ export async function loadSpace(loading: Loading): Promise<Space> {
   // Restrictions name tools, so those come first.
   await loadSupport(space, loading);
   await loadSettings(space, loading);
+  await refuseMisplaced(space, loading);
   if (space.bundle) space.bundleDigest = digestOf(toBinary(BundleSchema, space.bundle));
   if (loading.taken.has(space.id))
     space.obstacle = `another space has the id "${space.id}". Set another "id" in space.yaml.`;

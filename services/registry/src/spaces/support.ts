@@ -11,9 +11,13 @@ import { eachMarkdown, list } from "./source/walk.ts";
 import type { Loading, Space } from "./space.ts";
 import { readCustomTool } from "./tools/custom-tool.ts";
 
-async function loadTools(space: Space, { support, problems }: Loading, bundler: Bundler): Promise<void> {
+async function loadTools(
+  space: Space,
+  { support, root, problems }: Loading,
+  bundler: Bundler,
+): Promise<void> {
   const folder = join(support, "tools");
-  await eachMarkdown(folder, problems, (document) => {
+  await eachMarkdown(folder, { problems, root }, (document) => {
     const tool = readCustomTool(document, space.available);
     space.tools.set(document.fileName, tool);
     space.available.push(tool);
@@ -22,13 +26,17 @@ async function loadTools(space: Space, { support, problems }: Loading, bundler: 
     await attempt(script, problems, () => bundler.add(script));
 }
 
-async function loadHooks(space: Space, { support, problems }: Loading, bundler: Bundler): Promise<void> {
+async function loadHooks(
+  space: Space,
+  { support, root, problems }: Loading,
+  bundler: Bundler,
+): Promise<void> {
   const entries = await list(join(support, "hooks"), /./, problems);
   if (!entries) space.obstacle = "its hooks cannot be read. Correct that first.";
   for (const entry of entries ?? []) {
     const isRead = await attempt(entry, problems, async (report) => {
       if (/\.(json|ya?ml)$/i.test(entry)) {
-        const hooks = readHookFile(parseFields(await readText(entry), 1, report), space.available);
+        const hooks = readHookFile(parseFields(await readText(entry, root), 1, report), space.available);
         space.limits = bothLimits(space.limits, { ...NO_LIMITS, hooks });
       } else await bundler.add(entry);
       return true;
@@ -39,13 +47,13 @@ async function loadHooks(space: Space, { support, problems }: Loading, bundler: 
 
 async function loadSkills(
   { skills }: Space,
-  { support, problems }: Loading,
+  { support, root, problems }: Loading,
   bundler: Bundler,
 ): Promise<void> {
   const folder = join(support, "skills");
   await eachMarkdown(
     folder,
-    problems,
+    { problems, root },
     (document) => skills.triggered.push(readTriggerSkill(document)),
     splitMarkdown,
   );
@@ -57,7 +65,10 @@ async function loadSkills(
       await bundler.add(entry);
       if (!(await listFolder(entry)).includes(file))
         return report("warning", 1, "This file is missing, so its folder is not offered as a skill. Add it.");
-      const skill = readFolderSkill(basename(entry), splitMarkdown("SKILL.md", await readText(file), report));
+      const skill = readFolderSkill(
+        basename(entry),
+        splitMarkdown("SKILL.md", await readText(file, root), report),
+      );
       if (skill) skills.folders.push(skill);
     });
   }

@@ -23,6 +23,8 @@ export interface Agent {
   definition: AgentDefinition;
   invokes: string[];
   spawns: boolean;
+  /** The tools and agents that it asks for in vain. */
+  wanted: string[];
   fields: Fields;
 }
 
@@ -59,7 +61,7 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
   if (broken) throw new Refusal(bodyLine + broken.line - 1, broken.message);
 
   const limits = bothLimits(space.limits, readLimits(given, space.available, fields));
-  const { granted, disabled, delegates } = readGrants(given, space, fields);
+  const { granted, disabled, delegates, missing } = readGrants(given, space, fields);
   const withheld = [...limits.blockedTools, ...disabled];
   const { skills, loaders } = offerSkills(given.skills, space.skills, fields);
   const wantsNone = (given.tools ?? given.allowedTools)?.length === 0;
@@ -79,6 +81,7 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
   });
   return {
     definition,
+    wanted: missing.filter((name) => !isBlocked(name, withheld)),
     invokes: isBlocked(DELEGATION_TOOL, withheld) ? [] : (given.canInvokeAgents ?? delegates),
     spawns:
       given.canSpawn === true && given.canInvokeAgents?.length !== 0 && !isBlocked(SPAWN_TOOL, withheld),

@@ -1,5 +1,6 @@
 import type { ToolDefinition } from "@watchbill/protocol";
 import type { Fields, Path } from "../source/fields.ts";
+import { isNearMiss } from "../source/restrictions.ts";
 import { splitList } from "../source/scalars.ts";
 import { matchesName, splitScope, toolsNamed } from "../tools/names.ts";
 
@@ -26,6 +27,13 @@ function commandPattern(scope: string, path: Path, fields: Fields): string {
 function normalise(entry: string, available: ToolDefinition[], path: Path, fields: Fields): string[] {
   const { name, scope } = splitScope(entry);
   const tools = toolsNamed(name, available);
+  const meant =
+    tools.length === 0 && /^\w+$/.test(entry) && available.find((tool) => isNearMiss(entry, tool.name));
+  if (meant)
+    fields.warn(
+      path,
+      `"${entry}" is taken as a command, and blocks no tool. If you meant ${meant.name}, write that.`,
+    );
   // "ls" is a command as well as a tool's alias.
   if (scope === undefined)
     return tools.length > 0 && name !== "ls" ? tools : [...tools, name.replace(/\s+/g, " ")];

@@ -21,12 +21,17 @@ function lookUp(name: string, space: Space, directory: Directory): AgentDefiniti
   return space.claims.has(name) ? (directory.get(`${space.id}/${name}`) ?? []) : directory.get(name);
 }
 
-function targetsOf({ invokes, fields }: Agent, space: Space, directory: Directory): AgentDefinition[] {
+function targetsOf(
+  { invokes, wanted, fields }: Agent,
+  space: Space,
+  directory: Directory,
+): AgentDefinition[] {
   const targets = invokes.flatMap((name, index) => {
     // Ids have no underscores, but the names of delegation tools do, as in "agent_debugger".
     const spellings = [name, name.replaceAll("_", "-"), name.replace(/^agent_/, "").replaceAll("_", "-")];
     const found = spellings.map((id) => lookUp(id, space, directory)).find(Boolean) ?? [];
     if (found.length === 1) return found;
+    if (found.length === 0) wanted.push(name);
     fields.warn(
       ["canInvokeAgents", index],
       found.length === 0

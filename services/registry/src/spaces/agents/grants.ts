@@ -28,6 +28,8 @@ interface Grants {
   disabled: string[];
   /** The agents named as in Claude Code's "Task(a, b)". */
   delegates: string[];
+  /** Names that are granted without restriction and match nothing. */
+  missing: string[];
 }
 
 function resolve(name: string, path: string | undefined, space: Space): { names: string[]; named: boolean } {
@@ -59,16 +61,19 @@ export function readGrants(
     throw fields.refusal(["allowedTools"], 'means the same as "tools". Keep one of the two.');
   const key = given.tools ? "tools" : "allowedTools";
   const grants = given[key];
-  if (!grants) return { granted: available, disabled: [], delegates: [] };
+  if (!grants) return { granted: available, disabled: [], delegates: [], missing: [] };
 
   const granted = new Map<string, ToolDefinition>();
   const disabled: string[] = [];
   const delegates: string[] = [];
+  const missing: string[] = [];
+  const limited: string[] = [];
   const partial: { index: number; entry: string; names: string[] }[] = [];
   for (const [index, { id, enabled, restricted, path }] of grants.entries()) {
     for (const entry of splitList(id.replaceAll(" (", "("), "\\s,;")) {
       const { name, scope } = splitScope(entry);
       const { names, named } = resolve(name, path, space);
+      if (names.length === 0) (enabled && !restricted && scope === undefined ? missing : limited).push(name);
       if (names.length === 0)
         fields.warn(
           [key, index],
@@ -106,5 +111,10 @@ export function readGrants(
         "Define a command tool for it, or grant the whole tool with blockedTools or a sandbox hook.",
     );
   }
-  return { granted: [...granted.values()], disabled, delegates };
+  return {
+    granted: [...granted.values()],
+    disabled,
+    delegates,
+    missing: missing.filter((name) => !limited.includes(name)),
+  };
 }

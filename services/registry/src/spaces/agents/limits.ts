@@ -1,4 +1,15 @@
-import { budgetInput, type Hook, Mode, modeInput, strictest, type ToolDefinition } from "@watchbill/protocol";
+import { create, equals } from "@bufbuild/protobuf";
+import {
+  type AgentDefinition,
+  BudgetLimitsSchema,
+  budgetInput,
+  type Hook,
+  HookSchema,
+  Mode,
+  modeInput,
+  strictest,
+  type ToolDefinition,
+} from "@watchbill/protocol";
 import { z } from "zod";
 import { hooksInput, readHooks } from "../hooks/hooks.ts";
 import type { Fields } from "../source/fields.ts";
@@ -69,4 +80,23 @@ export function bothLimits(a: Limits, b: Limits): Limits {
     blockedTools: [...new Set([...a.blockedTools, ...b.blockedTools])],
     hooks: [...a.hooks, ...b.hooks],
   };
+}
+
+/** What a space imposes on all its agents, and the files that its hooks need. */
+export interface Bounds {
+  limits: Limits;
+  bundle: string;
+}
+
+/** An earlier definition under its space's restrictions of today. Doing this twice changes nothing more. */
+export function withinBounds(agent: AgentDefinition, bounds: Bounds | undefined): AgentDefinition {
+  if (!bounds) return agent;
+  const hooks = bounds.limits.hooks.filter(
+    (hook) => !agent.hooks.some((had) => equals(HookSchema, had, hook)),
+  );
+  const { $typeName: _, ...budget } = agent.budget ?? create(BudgetLimitsSchema);
+  const both = bothLimits({ ...agent, budget: agent.budget && budget }, { ...bounds.limits, hooks });
+  const narrowed = both.budget && create(BudgetLimitsSchema, both.budget);
+  const maxIterations = both.maxIterations ?? agent.maxIterations;
+  return { ...agent, ...both, maxIterations, budget: narrowed, bundle: bounds.bundle || agent.bundle };
 }

@@ -13,6 +13,11 @@ import { readConfigLiterals, refuseRestrictions } from "./config-literals.ts";
 /** In order: a later file overrides an earlier one. */
 export const SETTINGS_FILES = [/^space\.manifest\.json$/, /^space\.config\.ts$/, /^space\.ya?ml$/i];
 
+interface Place {
+  file: string;
+  root: string;
+}
+
 interface Settings {
   id?: string;
   name?: string;
@@ -31,8 +36,8 @@ const KEY_RULES = {
   unenforced: ["tools", "allowedTools", "canInvokeAgents", "canSpawn"],
 };
 
-async function fieldsOf(file: string, report: Report): Promise<Fields> {
-  const source = await readText(file);
+async function fieldsOf({ file, root }: Place, report: Report): Promise<Fields> {
+  const source = await readText(file, root);
   if (/\.ya?ml$/i.test(file)) return parseFields(source, 1, report);
   const all = basename(file).endsWith(".ts") ? await readConfigLiterals(source, report) : JSON.parse(source);
   refuseRestrictions(Object.keys(all));
@@ -42,11 +47,11 @@ async function fieldsOf(file: string, report: Report): Promise<Fields> {
 }
 
 export async function readSettings(
-  file: string,
+  place: Place,
   available: ToolDefinition[],
   report: Report,
 ): Promise<Settings> {
-  const fields = await fieldsOf(file, report);
+  const fields = await fieldsOf(place, report);
   const given = readKeys(fields, spaceInput, KEY_RULES);
   return {
     id: given.id,

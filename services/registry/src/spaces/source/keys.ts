@@ -14,7 +14,7 @@ interface KeyRules {
 function judgeUnknown(key: string, fields: Fields, rules: KeyRules): void {
   const { restricting = [], unenforced = [], inert = [] } = rules;
   if (inert.some((name) => fold(name) === fold(key))) {
-    fields.warn([key], "has no effect yet. It can stay or go.");
+    fields.warn([key], "has no effect here: it neither grants nor restricts anything.");
     return;
   }
   const intended = restricting.find((name) => isNearMiss(key, name));

@@ -15,13 +15,13 @@ export async function list(
 
 export async function eachMarkdown(
   folder: string,
-  problems: Problem[],
+  { problems, root }: { problems: Problem[]; root: string },
   read: (document: Markdown, file: string) => void,
   parse = parseMarkdown,
 ): Promise<void> {
   for (const file of (await list(folder, /\.md$/i, problems)) ?? [])
     await attempt(file, problems, async (report) => {
-      const [name, text] = [basename(file), await readText(file)];
+      const [name, text] = [basename(file), await readText(file, root)];
       if (name.toLowerCase() !== "readme.md" || text.startsWith("---")) read(parse(name, text, report), file);
     });
 }
