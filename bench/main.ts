@@ -39,6 +39,10 @@ async function main(): Promise<number> {
     console.log(USAGE);
     return 0;
   }
+  if (options.verdict) {
+    console.log((await import("./verdict.ts")).timeVerdict(options.verdict));
+    return 0;
+  }
   if (process.platform !== "linux") throw new Error("The benchmark reads /proc, so it needs Linux.");
 
   const stopping = new AbortController();

@@ -12,6 +12,7 @@ export const USAGE = `Usage: npm run bench -- [options]
   --warmup SECONDS  Load before the window opens. Default 6
   --window SECONDS  Default 15
   --via WAY         How Watchbill gets its runs: dispatch (default), run or http
+  --verdict N       Instead, time the gate's verdict under that many rules, such as 100
   --validate N,M    Instead, time "watchbill validate" on that many agents, such as 1000,10000
   --profile DIR     Write CPU profiles of Watchbill's Node process, which slows it
   --json            Print every sample as JSON. Use npm run --silent`;
@@ -32,6 +33,7 @@ const schema = z.object({
   warmup: z.coerce.number().min(0).max(600).default(6),
   window: z.coerce.number().min(1).max(600).default(15),
   via: z.enum(["dispatch", "run", "http"]).default("dispatch"),
+  verdict: z.coerce.number().int().min(1).max(1000).optional(),
   validate: z
     .string()
     .transform((list) => list.split(",").map(Number))

@@ -38,7 +38,7 @@ test.each([
     action: { state: "denied" },
     says: "ops/lead blocks",
   },
-])("$why binds a child", async ({ lead, more, action, says }) => {
+])("$why binds a child (scenario 15)", async ({ lead, more, action, says }) => {
   const agents = { lead: { tools: [], canInvokeAgents: ["editor"], ...lead }, editor: { mode: "auto" } };
   const system = await deploy({
     settings: { mode: "auto" },
@@ -51,7 +51,7 @@ test.each([
   expect(applied(system)).toBe(false);
 });
 
-test("an agent can use only its own tools and invoke only its own agents, and its child has tools of its own", async () => {
+test("an agent can use only its own tools and invoke only its own agents, and its child has tools of its own (scenario 16)", async () => {
   const agents = { lead: { tools: [], canInvokeAgents: ["editor"] }, editor: {}, stranger: {} };
   const parts = { lead: [calls(write, invoke("stranger")), calls(invoke("editor"))], editor: [calls(write)] };
   const system = await deploy({ settings: { mode: "auto" }, agents, parts });
@@ -115,7 +115,12 @@ test("the gate takes only the gateway's decision, and only for the very call tha
   expect((await submit(shown)).answer.case).toBe("approval");
   const { callDigest } = (await gateway.store.last(addresses.approval(shown.id), ApprovalRequestSchema))
     .value;
-  const approval = create(DecisionSchema, { callDigest, ruling: Ruling.APPROVED, atMs: Date.now() });
+  const approval = create(DecisionSchema, {
+    callDigest,
+    ruling: Ruling.APPROVED,
+    by: [{ name: "admin" }],
+    atMs: Date.now(),
+  });
   const genuine = gateway.keys.sign(DecisionSchema, approval);
 
   await expect(submit(shown, registry.keys.sign(DecisionSchema, approval))).rejects.toThrow(

@@ -19,11 +19,15 @@ async function settle(client: Client, approval: Approval, decider: Decider): Pro
   const watch = setInterval(check, STILL_PENDING_MS);
   const answer = await decider(approval, needless.signal).finally(() => clearInterval(watch));
   if (!answer) return needless.signal.aborted && settle(client, approval, decider);
-  await client.decide(approval.id, answer.decision, answer.reason).catch((error: unknown) => {
-    if (!isFault(error, "CONFLICT")) throw error;
+  try {
+    if ((await client.decide(approval.id, answer.decision, answer.reason)).status !== "pending") return true;
+    note("Your approval is recorded, and another is needed.");
+  } catch (error) {
+    if (!isFault(error, "CONFLICT", "FORBIDDEN")) throw error;
     note(error.message);
-  });
-  return true;
+    return error.code === "CONFLICT";
+  }
+  return false;
 }
 
 interface Following {

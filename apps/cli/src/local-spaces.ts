@@ -8,7 +8,10 @@ export async function loadOptions(
   settings: Settings,
   env: Env,
 ): Promise<LoadOptions> {
+  const { checkDeployment, checkRule } = await import("@watchbill/hook-gate");
+  checkDeployment(settings);
   return {
+    checkRule,
     builtins: (await import("@watchbill/tool-runner")).builtinTools,
     defaultModel: env.CONSTRUCT_MODEL || undefined,
     modelAliases: settings.models.aliases,

@@ -2,8 +2,12 @@ import { Fault, SERVICES } from "@watchbill/protocol";
 import { Argument, Command, CommanderError } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { listAgents } from "./commands/agents.ts";
+import { apply } from "./commands/apply.ts";
 import { decide, listApprovals } from "./commands/approvals.ts";
+import { audit } from "./commands/audit.ts";
+import { setFreeze } from "./commands/freeze.ts";
 import { init } from "./commands/init.ts";
+import { checkPolicy } from "./commands/policy.ts";
 import { prompt } from "./commands/prompt.ts";
 import { run } from "./commands/run.ts";
 import { cancelRun, listRejected, listRuns, showRun, watchRun } from "./commands/runs.ts";
@@ -88,6 +92,25 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
   add(approvals, ["deny <id>", "refuse the call"], [...ONE, "reason"], (id, invocation) =>
     decide(id, "deny", invocation),
   );
+  add(root, ["apply <action>", "take a proposed action through the gate"], [...ONE, "yes"], apply);
+
+  const policy = root.command("policy").description("ask what the gate would do");
+  add(
+    policy,
+    ["check <agent> <tool> <arguments>", "explain the verdict on a call; nothing is run"],
+    ["spaces", "mode", "under", "requester", "at", "json"],
+    checkPolicy,
+  );
+  add(
+    root,
+    ["freeze [scope]", "deny all effects: everywhere, or of a space or an agent"],
+    [...ONE, "reason", "list"],
+    (scope, invocation) => setFreeze(scope, true, invocation),
+  );
+  add(root, ["unfreeze [scope]", "lift a freeze"], [...ONE, "reason"], (scope, invocation) =>
+    setFreeze(scope, false, invocation),
+  );
+  add(root, ["audit [run]", "print the gate's decisions as JSON Lines"], ["data", "since"], audit);
   return root;
 }
 

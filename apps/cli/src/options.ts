@@ -48,6 +48,12 @@ export const OPTIONS = {
   limit: () => new Option("--limit <number>", "how many to list (default: 50)").argParser(upTo(1000)),
   pageToken: () => new Option("--page-token <token>", "go on from an earlier page"),
   reason: () => new Option("--reason <text>", "why; the agent is told the reason for a denial"),
+  under: () => new Option("--under <agents>", "its ancestors, from the root down, with commas between them"),
+  requester: () => new Option("--requester <name>", "who started the run (default: admin)"),
+  at: () => new Option("--at <time>", "when the call is made (default: now)"),
+  since: () => new Option("--since <time>", "leave out earlier decisions"),
+  list: () => new Option("--list", "only show what is frozen"),
+  yes: () => new Option("--yes", "approve it without being asked"),
   json: () => new Option("--json", "print JSON"),
 };
 

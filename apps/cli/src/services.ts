@@ -79,6 +79,7 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
       case "gateway":
         return (await import("@watchbill/gateway")).startGateway(context, {
           ...http,
+          env,
           token: gatewayToken(composition),
         });
     }

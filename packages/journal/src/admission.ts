@@ -25,6 +25,11 @@ import { narrow } from "./spend.ts";
 
 type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus">;
 
+interface Given {
+  requester: string;
+  atMs: number;
+}
+
 const DEFAULT_COST_USD = 10;
 
 /** The same request has the same digest, however its JSON was spaced or ordered, and in whichever trace. */
@@ -79,13 +84,22 @@ async function beginAfresh({ definitions }: Context, dispatch: Dispatch, atMs: n
 }
 
 /** The first entry for a dispatch that has its id. It pins the catalog, the mode and the budget. */
-export async function admit(
+export async function admit(context: Context, dispatch: Dispatch, given: Given): Promise<Started> {
+  return startOn(
+    context,
+    await (dispatch.followUp ? inherit(context, dispatch) : beginAfresh(context, dispatch, given.atMs)),
+    dispatch,
+    given,
+  );
+}
+
+export async function startOn(
   context: Context,
+  basis: Inheritance,
   dispatch: Dispatch,
-  { requester, atMs }: { requester: string; atMs: number },
+  { requester, atMs }: Given,
 ): Promise<Started> {
   const { definitions, settings } = context;
-  const basis = await (dispatch.followUp ? inherit(context, dispatch) : beginAfresh(context, dispatch, atMs));
   const agent = await definitions.agent(await definitions.pinned(basis.catalog), agentOf(basis));
   // The two differ for a run that takes over an earlier one's definitions.
   const current = await definitions.current();

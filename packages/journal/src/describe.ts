@@ -64,6 +64,8 @@ export function describeRun(run: RunState, status: RunStatus): Run {
     usage: run.usage,
     actions: [...run.actions],
     children: inCallOrder(run.children),
+    followUp: run.started.earlier?.id,
+    applies: run.started.applies?.id,
     startedAt: new Date(run.started.atMs).toISOString(),
   });
 }

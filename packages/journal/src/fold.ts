@@ -152,6 +152,7 @@ function settle(run: RunState, settled: Settled): void {
   if (!call) return;
   call.effect = settled.effect;
   call.outcome = required(settled.outcome, "outcome");
+  if (run.started.applies) run.text = call.outcome.text;
   if (call.outcome.state !== ActionState.UNSPECIFIED)
     run.actions.push(describeAction(run, call, call.outcome));
 }

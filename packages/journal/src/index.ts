@@ -1,10 +1,13 @@
 export { admit, conflict, requestDigest, spanUnder } from "./admission.ts";
+export { admitApplication } from "./application.ts";
+export { auditTree } from "./audit.ts";
 export { isCancelled, markCancelled } from "./cancels.ts";
 export { readDecision, recordDecision } from "./decisions.ts";
 export { agentOf, describeRun } from "./describe.ts";
 export { type EntryInit, entry } from "./entry.ts";
 export { eventsOf, publishEvent } from "./events.ts";
 export { fold, textOf, usesOf } from "./fold.ts";
+export { readFreezes } from "./freezes.ts";
 export { watchStorage } from "./high-water.ts";
 export { Journal, readStarted } from "./journal.ts";
 export { addToList } from "./lists.ts";

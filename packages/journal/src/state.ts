@@ -4,7 +4,6 @@ import type {
   Briefed,
   ChatMessage,
   Delegated,
-  Effect,
   Failure,
   Finished,
   Outcome,
@@ -15,7 +14,7 @@ import type {
   ToolUse,
   Usage,
 } from "@watchbill/protocol";
-import { StopReason } from "@watchbill/protocol";
+import { callId, Effect, StopReason } from "@watchbill/protocol";
 import { NO_SPEND, NO_USAGE } from "./spend.ts";
 
 /** One call of the current turn. */
@@ -78,7 +77,9 @@ export function freshState(started: Started): RunState {
     turns: 0,
     text: "",
     stop: StopReason.UNSPECIFIED,
-    calls: [],
+    calls: started.applies
+      ? [{ id: callId(started.id, 0, 0), use: started.applies, effect: Effect.UNSPECIFIED }]
+      : [],
     steering: [],
     inputs: new Set(),
     usage: NO_USAGE,

@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import {
+  ADMIN,
+  approversInput,
   budgetInput,
   describeIssues,
   Fault,
@@ -8,7 +10,10 @@ import {
   messageOf,
   modeInput,
   modeName,
+  NATS_REQUESTER,
   PROVIDERS,
+  ROLES,
+  rulesInput,
 } from "@watchbill/protocol";
 import { parse } from "yaml";
 import { z } from "zod";
@@ -51,13 +56,50 @@ const endpoint = z.strictObject({
   apiKeyVariable: z.string().optional(),
 });
 
+const token = z
+  .strictObject({
+    name: z
+      .string()
+      .regex(/^[\w.@+-]{1,128}$/)
+      .refine((name) => name !== ADMIN && name !== NATS_REQUESTER, "is taken"),
+    roles: z.array(z.enum(ROLES)).min(1),
+    groups: z.array(z.string()).default([]),
+    variable: z.string().optional(),
+    sha256: z.hash("sha256").optional(),
+  })
+  .refine(
+    ({ variable, sha256 }) => !variable !== !sha256,
+    "give either the variable that holds the token, or its sha256",
+  );
+
+const pattern = z
+  .string()
+  .min(1)
+  .check(({ value, issues }) => {
+    try {
+      new RegExp(value);
+    } catch (error) {
+      issues.push({ code: "custom", input: value, message: messageOf(error) });
+    }
+  });
+
 const settingsFile = section(
   z.strictObject({
     mode: modeInput.optional(),
     limits: section(budgetInput).transform((limits) => ({ ...DEFAULT_LIMITS, ...limits })),
     approvals: section(
-      z.strictObject({ expireSeconds: positive.default(4 * 3600), lapseSeconds: positive.default(15 * 60) }),
+      z.strictObject({
+        expireSeconds: positive.default(4 * 3600),
+        lapseSeconds: positive.default(15 * 60),
+        approvers: section(approversInput),
+      }),
     ),
+    rules: rulesInput.nullish().transform((rules) => rules ?? []),
+    tokens: z
+      .array(token)
+      .nullish()
+      .transform((tokens) => tokens ?? []),
+    secrets: section(z.strictObject({ patterns: z.array(pattern).default([]) })),
     operator: section(
       z.strictObject({ slots: z.int().positive().default(256), leaseSeconds: positive.min(1).default(6) }),
     ),

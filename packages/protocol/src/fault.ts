@@ -18,6 +18,7 @@ const HTTP_STATUS = {
   MAX_ITERATIONS: 500,
   BUDGET_EXCEEDED: 500,
   MODEL_ERROR: 500,
+  NOT_APPLIED: 500,
 } as const;
 
 export type FaultCode = keyof typeof HTTP_STATUS;

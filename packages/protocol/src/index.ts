@@ -12,5 +12,6 @@ export * from "./ids.ts";
 export * from "./issues.ts";
 export * from "./json.ts";
 export * from "./limits.ts";
+export * from "./policy.ts";
 export * from "./subjects.ts";
 export * from "./vocabulary.ts";

@@ -31,6 +31,7 @@ export const streams = {
   rejections: "WATCHBILL_REJECTIONS",
   definitions: "WATCHBILL_DEFINITIONS",
   rates: "WATCHBILL_RATES",
+  freezes: "WATCHBILL_FREEZES",
 };
 
 /** Each has its own worker slots, so new trees cannot starve children, nor either of them a cancel. */
@@ -43,7 +44,7 @@ export const queues = {
 
 export type QueueName = keyof typeof queues;
 
-export type TreeRecordKind = "run" | "receipt" | "decision" | "cancel";
+export type TreeRecordKind = "run" | "receipt" | "vote" | "decision" | "cancel";
 
 /** FNV-1a. */
 function shardOf(rootId: string): number {
@@ -76,6 +77,7 @@ export const addresses = {
     overflow: { stream: streams.definitions, subject: "wb.definition.content" },
   }),
   currentCatalog: { stream: streams.definitions, subject: "wb.definition.current" } satisfies Address,
+  freezes: { stream: streams.freezes, subject: "wb.freezes" } satisfies Address,
   rejections: { stream: streams.rejections, subject: "wb.rejection" } satisfies Address,
 };
 

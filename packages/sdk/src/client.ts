@@ -18,6 +18,10 @@ import {
   ListAgentsResponseSchema,
   type ListApprovalsResponse,
   ListApprovalsResponseSchema,
+  type ListAuditResponse,
+  ListAuditResponseSchema,
+  type ListFreezesResponse,
+  ListFreezesResponseSchema,
   type ListRejectionsResponse,
   ListRejectionsResponseSchema,
   type ListRunsResponse,
@@ -95,6 +99,23 @@ export class Client {
 
   decide(id: string, decision: "approve" | "deny", reason?: string): Promise<Approval> {
     return this.#json(ApprovalSchema, `approvals/${encodeURIComponent(id)}/${decision}`, { reason });
+  }
+
+  /** Starts the run that takes a proposed action through the gate. */
+  apply(actionId: string): Promise<Run> {
+    return this.#json(RunSchema, `actions/${encodeURIComponent(actionId)}/apply`, {});
+  }
+
+  freezes(): Promise<ListFreezesResponse> {
+    return this.#json(ListFreezesResponseSchema, "freezes");
+  }
+
+  freeze(change: { scope?: string; frozen: boolean; reason?: string }): Promise<ListFreezesResponse> {
+    return this.#json(ListFreezesResponseSchema, "freezes", change);
+  }
+
+  audit(filter: Paging & { runId?: string; since?: string } = {}): Promise<ListAuditResponse> {
+    return this.#json(ListAuditResponseSchema, `audit?${query(filter)}`);
   }
 
   rejections(paging: Paging = {}): Promise<ListRejectionsResponse> {

@@ -1,28 +1,43 @@
 import { setMaxListeners } from "node:events";
-import type { Running, ServiceContext } from "@watchbill/platform";
+import type { Env, Running, ServiceContext } from "@watchbill/platform";
 import { agentsApi } from "./api/agents.ts";
 import { approvalsApi } from "./api/approvals.ts";
-import type { Api } from "./api/contract.ts";
+import { auditApi } from "./api/audit.ts";
 import { dispatchApi } from "./api/dispatch.ts";
 import { eventsApi } from "./api/events.ts";
+import { freezesApi } from "./api/freezes.ts";
 import { runsApi } from "./api/runs.ts";
-import { type HttpOptions, serveHttp } from "./http/server.ts";
+import { serveHttp } from "./http/server.ts";
+import { guarded, tokenHolders } from "./identity.ts";
 import { serveNats } from "./nats.ts";
+
+interface GatewayOptions {
+  host: string;
+  port: number;
+  /** The admin's. */
+  token: string;
+  env: Env;
+}
 
 export async function startGateway(
   context: ServiceContext,
-  options: HttpOptions,
+  { token, env, ...address }: GatewayOptions,
 ): Promise<Running & { url: string }> {
-  const api: Api = {
+  const api = guarded({
     ...agentsApi(context),
     ...dispatchApi(context),
     ...runsApi(context),
     ...eventsApi(context),
     ...approvalsApi(context),
-  };
+    ...freezesApi(context),
+    ...auditApi(context),
+  });
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const http = await serveHttp(context, api, options);
+  const http = await serveHttp(context, api, {
+    ...address,
+    identify: tokenHolders(context.settings, token, env),
+  });
   const nats = serveNats(context, api, stopping.signal);
   context.log.info({ url: http.url }, "listening");
   return {

@@ -13,7 +13,12 @@ export function serveNats(context: ServiceContext, api: Api, signal: AbortSignal
     callback(error, message) {
       if (error) return;
       const request = { body: message.data, traceparent: message.headers?.get("traceparent"), wait: true };
-      const answer = dispatchJson({ context, api }, request, { name: NATS_REQUESTER, signal })
+      const answer = dispatchJson({ context, api }, request, {
+        name: NATS_REQUESTER,
+        roles: ["dispatcher"],
+        groups: [],
+        signal,
+      })
         .catch((refusal: unknown) => refusedRun(salvageDispatch(message.data), Fault.of(refusal)))
         .then((run) => message.respond(resultMessage(bus, run)))
         .catch((failure: unknown) => context.log.warn({ err: failure }, "a caller could not be answered"))

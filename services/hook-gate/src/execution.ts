@@ -13,8 +13,8 @@ import {
   RunnerService,
   required,
 } from "@watchbill/protocol";
-import type { Authority } from "./authority.ts";
 import { confinement } from "./hooks/confine.ts";
+import type { Authority } from "./policy/authority.ts";
 
 /** A judged call. */
 export interface Case {
@@ -56,7 +56,7 @@ export function execute(context: ServiceContext, judged: Case, purpose: Purpose)
     command: tool?.kind.case === "command" ? tool.kind.value : undefined,
     bundle: caller.bundle,
     confine: confinement(agents, call.tool),
-    effect,
+    effect: purpose === Purpose.PREVIEW ? Effect.READ : effect,
     purpose,
   });
 }

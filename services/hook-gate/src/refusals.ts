@@ -1,14 +1,14 @@
 import { create } from "@bufbuild/protobuf";
 import { ActionState, type Decision, Effect, type Outcome, OutcomeSchema, Ruling } from "@watchbill/protocol";
 import type { Objection } from "./hooks/objection.ts";
-import { type Judgement, MALFORMED } from "./judge.ts";
+import { type Judgement, MALFORMED } from "./policy/judge.ts";
 
 // What the model is told when its call does not run.
 
 export const WITHDRAWN = "withdrawn";
 
-function denial(rule: string, text: string, decidedBy = ""): Outcome {
-  return create(OutcomeSchema, { state: ActionState.DENIED, isError: true, rule, text, decidedBy });
+function denial(rule: string, text: string): Outcome {
+  return create(OutcomeSchema, { state: ActionState.DENIED, isError: true, rule, text });
 }
 
 export function byObjection({ rule, reason }: Objection): Outcome {
@@ -29,19 +29,19 @@ export function byWithdrawal({ effect }: Judgement): Outcome {
 
 /** Nothing, if the decision lets the call run now. */
 export function byDecision({ rule }: Judgement, decision: Decision, lapseMs: number): Outcome | undefined {
-  const { ruling, by, reason, atMs } = decision;
+  const { ruling, reason, atMs } = decision;
+  const by = decision.by.map(({ name }) => name).join(", ");
   switch (ruling) {
     case Ruling.APPROVED:
       if (Date.now() - atMs <= lapseMs) return undefined;
       return denial(
         "lapsed",
         "Not run: its approval went unused for too long. Ask again if it is still needed.",
-        by,
       );
     case Ruling.EXPIRED:
       return denial("expired", "Denied: the request for approval expired before anybody decided.");
     case Ruling.DENIED:
-      return denial(rule, `Denied by ${by}${reason ? `: ${reason}` : "."}`, by);
+      return denial(rule, `Denied by ${by}${reason ? `: ${reason}` : "."}`);
     default:
       return denial(WITHDRAWN, "Not run: the request for approval was withdrawn.");
   }

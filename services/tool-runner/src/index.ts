@@ -8,7 +8,8 @@ import { keepWorkspaces } from "./workspaces.ts";
 
 export { builtinTools } from "./toolbox.ts";
 
-export interface RunnerOptions extends Omit<Parameters<typeof createToolbox>[0], "processesMax"> {
+export interface RunnerOptions
+  extends Omit<Parameters<typeof createToolbox>[0], "processesMax" | "secretPatterns"> {
   /** Where trees that were given no folder get an empty one. */
   workspaces: string;
   /** Where spaces' supporting files are unpacked. */
@@ -19,7 +20,11 @@ export interface RunnerOptions extends Omit<Parameters<typeof createToolbox>[0],
 
 export async function startToolRunner(context: ServiceContext, options: RunnerOptions): Promise<Running> {
   const workspaces = keepWorkspaces(context, options.workspaces);
-  const toolbox = createToolbox({ ...options, processesMax: context.settings.runner.processes });
+  const toolbox = createToolbox({
+    ...options,
+    processesMax: context.settings.runner.processes,
+    secretPatterns: context.settings.secrets.patterns,
+  });
   const runner = new Runner(context, toolbox, {
     workspace: workspaces.of,
     bundle: keepBundles(context.definitions, options.bundles),

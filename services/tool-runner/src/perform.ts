@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
-import { ActionState, Effect, type Outcome, OutcomeSchema } from "@watchbill/protocol";
+import { ActionState, Effect, type Outcome, OutcomeSchema, Purpose } from "@watchbill/protocol";
 import type { Invocation, Toolbox, ToolOutput } from "./toolbox.ts";
 
 const PROBE_PAUSE_MS = 200;
@@ -25,11 +25,21 @@ async function probe(toolbox: Toolbox, call: Invocation): Promise<ToolOutput | u
 }
 
 export async function performRead(toolbox: Toolbox, call: Invocation): Promise<Outcome> {
-  const { text, isError, sizeBytes } = await toolbox.run(call);
-  return create(OutcomeSchema, { text, isError, sizeBytes });
+  const { text, isError, sizeBytes, basis } = await (call.permit.purpose === Purpose.PREVIEW
+    ? toolbox.preview(call)
+    : toolbox.run(call));
+  return create(OutcomeSchema, { text, isError, sizeBytes, basis });
 }
 
 export async function performEffect(toolbox: Toolbox, call: Invocation): Promise<Outcome> {
+  const before = call.permit.command?.precondition ? await toolbox.preview(call) : undefined;
+  if (before?.isError) {
+    return {
+      ...outcome(ActionState.DENIED, "Not run: its precondition does not hold.", before.text),
+      isError: true,
+      rule: "precondition",
+    };
+  }
   const output = await toolbox.run(call);
   return { ...(await assess(toolbox, call, output)), sizeBytes: output.sizeBytes ?? 0 };
 }
@@ -65,6 +75,10 @@ export async function recover(
   const found = await probe(toolbox, call);
   if (found && !found.isError)
     return outcome(ActionState.VERIFIED, lost, "Verified by its probe.", found.text);
-  if (mayRepeat && call.permit.effect === Effect.IDEMPOTENT && !call.signal.aborted) return undefined;
+  const { effect, command } = call.permit;
+  if (mayRepeat && effect === Effect.IDEMPOTENT && !call.signal.aborted) {
+    // If the precondition has gone, the lost attempt may be what removed it.
+    if (!command?.precondition || !(await toolbox.preview(call)).isError) return undefined;
+  }
   return outcome(ActionState.UNCERTAIN, lost, CHECK_FIRST, found?.text ?? "");
 }

@@ -82,7 +82,7 @@ export class Runner {
   }
 
   async #read(permit: Permit): Promise<Outcome> {
-    if (permit.purpose !== Purpose.START) {
+    if (permit.purpose !== Purpose.START && permit.purpose !== Purpose.PREVIEW) {
       this.#reads.stop(permit.callId);
       return (await this.#reads.find(permit.callId)) ?? STOPPED;
     }

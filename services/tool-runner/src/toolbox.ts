@@ -8,6 +8,7 @@ import {
   type ToolDefinition,
 } from "@watchbill/protocol";
 import { bubblewrap } from "./sandbox/bubblewrap.ts";
+import { createRedactor } from "./secrets.ts";
 import { bash } from "./tools/bash.ts";
 import { commandTool } from "./tools/command.ts";
 import { edit } from "./tools/edit.ts";
@@ -41,11 +42,13 @@ export interface Invocation {
   signal: AbortSignal;
 }
 
-/** Neither method throws: whatever goes wrong is an output that the model can read. */
+/** No method throws: whatever goes wrong is an output that the model can read. */
 export interface Toolbox {
   run(call: Invocation): Promise<ToolOutput>;
   /** One attempt of the command's probe, with the workspace read-only. No error: the effect is in place. */
   probe(call: Invocation): Promise<ToolOutput>;
+  /** Changes nothing. Gives the diff of a write or an edit, or runs a command's precondition. */
+  preview(call: Invocation): Promise<ToolOutput>;
 }
 
 export function createToolbox(options: {
@@ -55,8 +58,11 @@ export function createToolbox(options: {
   program: (name: "bwrap" | "rg") => Promise<string>;
   /** How many reads that start a process may run at once, and as many other calls. */
   processesMax?: number;
+  /** The deployment's own patterns of secrets. */
+  secretPatterns?: string[];
 }): Toolbox {
   const hidden = options.hidden.map(realPath);
+  const redact = createRedactor(options.secretPatterns);
   const sandbox = bubblewrap({ hidden, program: () => options.program("bwrap") });
   const ripgrep = (): Promise<string> => options.program("rg");
 
@@ -75,9 +81,9 @@ export function createToolbox(options: {
       const result = await choose(call.permit).run(valuesOf(call.permit), context);
       const output =
         typeof result === "string" ? { text: result, isError: false, interrupted: false } : result;
-      return { ...output, text: excerpt(output.text) };
+      return { ...output, text: redact(excerpt(output.text)) };
     } catch (error) {
-      return { text: excerpt(messageOf(error)), isError: true, interrupted: false };
+      return { text: redact(excerpt(messageOf(error))), isError: true, interrupted: false };
     } finally {
       clear();
     }
@@ -95,6 +101,7 @@ export function createToolbox(options: {
       if (!command && !SPAWNING.has(tool)) return job();
       return (effect === Effect.READ ? reads : effects)(call.signal, job);
     },
+    preview: (call) => reads(call.signal, () => perform(call, previewOf, false)),
     probe: (call) => reads(call.signal, () => perform(call, probeOf, false)),
   };
 }
@@ -113,6 +120,13 @@ function toolOf({ tool: name, command, effect }: Permit): Pick<Tool, "run"> {
     throw new Fault("FORBIDDEN", `This call may only read, and ${name} changes files.`);
   }
   return tool;
+}
+
+function previewOf({ tool, command }: Permit): Pick<Tool, "run"> {
+  if (command) return commandTool(command.precondition, command.parameters);
+  const run = TOOLS.find(({ definition }) => definition.name === tool)?.preview;
+  if (!run) throw new Fault("NOT_FOUND", `The tool ${JSON.stringify(tool)} has no preview.`);
+  return { run };
 }
 
 function probeOf({ tool, command }: Permit): Pick<Tool, "run"> {

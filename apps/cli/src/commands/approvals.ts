@@ -27,10 +27,15 @@ export function decide(
   return using(reconnect(invocation, "run"), async (connection) => {
     const approval = await connection.ask((client) => client.decide(id, decision, invocation.reason));
     if (invocation.json) printJson(ApprovalSchema, approval);
-    else print(`${id} is ${approval.status}.`);
+    else
+      print(
+        approval.status === "pending"
+          ? `${id} has your approval, and needs another.`
+          : `${id} is ${approval.status}.`,
+      );
 
     // With no other instance to carry the run on, the approval would lapse unused.
-    if ((await connection.advert())?.pid === process.pid) {
+    if (approval.status !== "pending" && (await connection.advert())?.pid === process.pid) {
       const run = await follow(connection, rootOf(id), { decider: personAtTerminal() });
       if (!invocation.json) print(`\n${describeRun(run)}`);
     }

@@ -57,7 +57,7 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
       addresses.rateWindow("*").subject,
       rpc("RunnerService"),
       ...replyTo("operator"),
-      ...api("STREAM.MSG.GET", [...trees, streams.approvals, streams.rates]),
+      ...api("STREAM.MSG.GET", [...trees, streams.approvals, streams.rates, streams.freezes]),
       ...api("STREAM.PURGE", [streams.approvals]),
     ],
     subscribe: [rpc("GateService")],
@@ -73,11 +73,13 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
   },
   gateway: {
     publish: [
-      ...records("run", "content", "decision", "cancel"),
+      ...records("run", "content", "vote", "decision", "cancel"),
       ...[queues.intake, queues.work, queues.urgent, addresses.rejections, addresses.started("*")].map(
         ({ subject }) => subject,
       ),
       publicSubjects.events("*", "*"),
+      addresses.freezes.subject,
+      ...api("STREAM.MSG.GET", [streams.freezes]),
       // Answers to callers, whose inboxes the server renames at the border between accounts.
       "_R_.>",
       ...api("STREAM.MSG.GET", [...trees, streams.approvals, streams.started, streams.rejections]),

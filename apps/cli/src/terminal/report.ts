@@ -1,4 +1,11 @@
-import type { Action, Approval, Run, Usage } from "@watchbill/protocol";
+import {
+  type Action,
+  type Approval,
+  asksForAnybody,
+  describeDemand,
+  type Run,
+  type Usage,
+} from "@watchbill/protocol";
 import { oneLine, paint, plain } from "./output.ts";
 import { type Branch, drawTree } from "./tree.ts";
 
@@ -19,30 +26,48 @@ function branchOf({ agentId, status, turns, usage, children }: Run): Branch {
   };
 }
 
-function actionLine({ state, tool, agentId, decidedBy, arguments: input }: Action): string {
+function actionLine({ id, state, tool, agentId, decidedBy, arguments: input }: Action): string {
   const by = decidedBy ? `${agentId}, decided by ${decidedBy}` : agentId;
-  return `  ${state.padEnd(9)} ${oneLine(`${tool} ${JSON.stringify(input)}`, 100)}  ${paint("dim", `(${plain(by)})`)}`;
+  const line = `  ${state.padEnd(9)} ${oneLine(`${tool} ${JSON.stringify(input)}`, 100)}  ${paint("dim", `(${plain(by)})`)}`;
+  return state === "proposed" ? `${line}\n            ${paint("dim", id)}` : line;
 }
 
-/** The whole of what is asked, with nothing cut. Each value is fenced, so it cannot pass for our own lines. */
-export function describeApproval({
-  id,
-  lineage,
-  tool,
-  effect,
-  reason,
-  expiresAt,
-  arguments: input,
-}: Approval): string {
-  const values = Object.entries(input ?? {}).map(([name, value]) => {
-    const text = plain(typeof value === "string" ? value : JSON.stringify(value));
-    return `    ${oneLine(name, 60)}: ${text.includes("\n") ? `\n${text}`.replaceAll("\n", "\n    │ ") : text}`;
+/** Fenced, so that no value can pass for our own lines. */
+function field(name: string, value: unknown): string {
+  const text = plain(typeof value === "string" ? value : JSON.stringify(value));
+  return `    ${oneLine(name, 60)}: ${text.includes("\n") ? `\n${text.trimEnd()}`.replaceAll("\n", "\n    │ ") : text}`;
+}
+
+/** The whole of what is asked, with no argument cut. */
+export function describeApproval(approval: Approval): string {
+  const {
+    id,
+    lineage,
+    tool,
+    effect,
+    rule,
+    reason,
+    expiresAt,
+    diff,
+    command,
+    agentReason,
+    requester,
+    approvedBy,
+  } = approval;
+  const shown = Object.entries({
+    "It would change": diff,
+    "It runs": command,
+    "The agent says": agentReason,
   });
+  const needs = approval.needs.filter((demand) => !asksForAnybody(demand));
   return [
     `${paint("yellow", "Approval needed")}  ${id}`,
-    `  ${plain(lineage.join(" → "))} wants to call ${paint("bold", plain(tool))} (${effect})`,
-    ...values,
-    paint("dim", `  ${plain(reason)} Expires ${expiresAt}.`),
+    `  ${plain(lineage.join(" → "))} wants to call ${paint("bold", plain(tool))} (${effect}), for ${plain(requester)}`,
+    ...Object.entries(approval.arguments ?? {}).map(([name, value]) => field(name, value)),
+    ...shown.flatMap(([name, text]) => (text ? [field(name, text).slice(2)] : [])),
+    ...needs.map((demand) => `  It needs ${plain(describeDemand(demand))}.`),
+    ...(approvedBy.length > 0 ? [`  Approved so far by ${plain(approvedBy.join(", "))}.`] : []),
+    paint("dim", `  ${oneLine(`${rule}: ${reason}`, 1200)} Expires ${expiresAt}.`),
   ].join("\n");
 }
 

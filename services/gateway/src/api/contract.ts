@@ -1,9 +1,11 @@
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
-import { Fault, type GatewayService, isId } from "@watchbill/protocol";
+import { Fault, type GatewayService, isId, type Role } from "@watchbill/protocol";
 
 /** Who is asking. It comes from the credential, never from the request. */
 export interface Caller {
   name: string;
+  roles: Role[];
+  groups: string[];
   /** Aborts when the caller has gone. */
   signal: AbortSignal;
 }

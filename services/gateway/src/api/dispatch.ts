@@ -1,6 +1,7 @@
 import {
   addToList,
   admit,
+  admitApplication,
   conflict,
   Journal,
   readResult,
@@ -11,16 +12,23 @@ import {
   watchStorage,
 } from "@watchbill/journal";
 import { randomHex, type ServiceContext } from "@watchbill/platform";
-import { type Dispatch, Fault, publicSubjects, type Run, required, type Started } from "@watchbill/protocol";
+import {
+  type Dispatch,
+  Fault,
+  isId,
+  publicSubjects,
+  type Run,
+  required,
+  type Started,
+} from "@watchbill/protocol";
 import type { Api, Caller } from "./contract.ts";
 import { listen } from "./listen.ts";
 
-export function dispatchApi(context: ServiceContext): Pick<Api, "createRun"> {
+export function dispatchApi(context: ServiceContext): Pick<Api, "createRun" | "applyAction"> {
   const hasRoom = watchStorage(context);
 
   /** Gives the first entry of the run that has the id, whoever wrote it. */
-  async function open(dispatch: Dispatch, requester: string): Promise<Started | undefined> {
-    const start = await admit(context, dispatch, { requester, atMs: Date.now() });
+  async function open(start: Started): Promise<Started | undefined> {
     if (!(await hasRoom())) {
       throw new Fault(
         "STORAGE_FULL",
@@ -36,7 +44,8 @@ export function dispatchApi(context: ServiceContext): Pick<Api, "createRun"> {
 
   async function accept(dispatch: Dispatch, caller: Caller): Promise<{ repeated: boolean }> {
     const earlier = await readStarted(context, dispatch.id);
-    const first = earlier ?? (await open(dispatch, caller.name));
+    const first =
+      earlier ?? (await open(await admit(context, dispatch, { requester: caller.name, atMs: Date.now() })));
     if (first?.requestDigest !== requestDigest(dispatch)) throw conflict(dispatch.id);
     return { repeated: earlier !== undefined };
   }
@@ -55,6 +64,14 @@ export function dispatchApi(context: ServiceContext): Pick<Api, "createRun"> {
   }
 
   return {
+    async applyAction({ id }, caller) {
+      if (!isId(id))
+        throw new Fault("NOT_FOUND", "That is not the id of an action. `watchbill runs show` lists a run's.");
+      const start = await admitApplication(context, id, caller.name);
+      if (!(await readStarted(context, start.id))) await open(start);
+      return { run: await viewRun(context, start.id) };
+    },
+
     async createRun(request, caller) {
       const given = required(request.dispatch, "dispatch");
       const dispatch = { ...given, id: given.id || `run-${randomHex(16)}` };

@@ -1,17 +1,10 @@
 import { create, type DescMessage, type DescMethod, type MessageInitShape } from "@bufbuild/protobuf";
 import type { ServiceContext } from "@watchbill/platform";
-import {
-  ADMIN,
-  describeIssues,
-  Fault,
-  GatewayService,
-  publicJson,
-  RunSchema,
-  readJson,
-} from "@watchbill/protocol";
+import { describeIssues, Fault, GatewayService, publicJson, RunSchema, readJson } from "@watchbill/protocol";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { Api, Caller } from "../api/contract.ts";
+import type { Identity } from "../identity.ts";
 import { dispatchJson } from "../json-dispatch.ts";
 import { sendEvents } from "./sse.ts";
 
@@ -23,6 +16,12 @@ const paging = z.object({
 });
 const byId = z.object({ id: z.string() });
 const decision = byId.extend({ reason: z.string().optional() });
+// Strict, because a misspelt "scope" would freeze or release everything.
+const freeze = z.strictObject({
+  scope: z.string().max(256).optional(),
+  frozen: z.boolean().default(true),
+  reason: z.string().max(1000).optional(),
+});
 
 /** `only` is the one field of the response that is sent in its place. */
 const ROUTES: {
@@ -72,13 +71,29 @@ const ROUTES: {
     input: decision,
     only: "approval",
   },
+  {
+    method: "POST",
+    url: "/v1/actions/:id/apply",
+    call: "applyAction",
+    input: byId,
+    only: "run",
+    status: 202,
+  },
+  { method: "GET", url: "/v1/freezes", call: "listFreezes", input: z.object({}) },
+  { method: "POST", url: "/v1/freezes", call: "setFreeze", input: freeze },
+  {
+    method: "GET",
+    url: "/v1/audit",
+    call: "listAudit",
+    input: paging.extend({ runId: z.string().optional(), since: z.string().optional() }),
+  },
   { method: "GET", url: "/v1/rejections", call: "listRejections", input: paging },
 ];
 
 function callerOf(reply: FastifyReply): Caller {
   const gone = new AbortController();
   reply.raw.once("close", () => reply.raw.writableFinished || gone.abort());
-  return { name: ADMIN, signal: gone.signal };
+  return { ...reply.request.getDecorator<Identity>("identity"), signal: gone.signal };
 }
 
 function bodyOf({ body }: FastifyRequest): Uint8Array {

@@ -1,14 +1,14 @@
-import { timingSafeEqual } from "node:crypto";
-import { digestOf, type Running, type ServiceContext } from "@watchbill/platform";
+import type { Running, ServiceContext } from "@watchbill/platform";
 import { DISPATCH_BYTES_MAX, Fault } from "@watchbill/protocol";
 import { type FastifyError, type FastifyReply, fastify } from "fastify";
 import type { Api } from "../api/contract.ts";
+import type { Identity } from "../identity.ts";
 import { addRoutes } from "./routes.ts";
 
-export interface HttpOptions {
+interface HttpOptions {
   host: string;
   port: number;
-  token: string;
+  identify(token: string): Identity | undefined;
 }
 
 const HEALTH = "/healthz";
@@ -21,15 +21,10 @@ function refuse(
   return reply.code(status).send({ error: { code, message } });
 }
 
-function bears(header: string | undefined, token: string): boolean {
-  const given = /^Bearer +(\S+)$/i.exec(header ?? "")?.[1] ?? "";
-  return timingSafeEqual(Buffer.from(digestOf(given)), Buffer.from(digestOf(token)));
-}
-
 export async function serveHttp(
   context: ServiceContext,
   api: Api,
-  { host, port, token }: HttpOptions,
+  { host, port, identify }: HttpOptions,
 ): Promise<Running & { url: string }> {
   const onError = (error: FastifyError, _request: unknown, reply: FastifyReply): FastifyReply => {
     if (error.statusCode === 413) {
@@ -64,10 +59,13 @@ export async function serveHttp(
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
+  app.decorateRequest("identity", undefined);
   app.addHook("onRequest", async (request, reply) => {
-    if (request.routeOptions.url === HEALTH || bears(request.headers.authorization, token)) return;
+    const identity = identify(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "");
+    request.setDecorator("identity", identity);
+    if (identity || request.routeOptions.url === HEALTH) return;
     void reply.header("www-authenticate", "Bearer");
-    throw new Fault("UNAUTHENTICATED", "Send the gateway's token as `Authorization: Bearer TOKEN`.");
+    throw new Fault("UNAUTHENTICATED", "Send your token as `Authorization: Bearer TOKEN`.");
   });
   app.get(HEALTH, async () => ({ status: "ok" }));
   addRoutes(app, context, api);

@@ -1,10 +1,13 @@
 import type { Invocation } from "./invocation.ts";
 import { Budget } from "./limits.ts";
+import { entryOf } from "./programs/index.ts";
 
 /** What a walk over one source has learnt so far. */
 export class Findings {
   readonly budget = new Budget();
   readonly invocations: Invocation[] = [];
+  /** The table of programs. */
+  lookUp = entryOf;
   readsOnly = true;
   opaque = false;
   danger: string | undefined;

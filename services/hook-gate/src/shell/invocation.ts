@@ -96,9 +96,9 @@ function addOperand(level: Level, word: string): void {
 }
 
 /** Sorts a command's words into subcommands, options and operands, as its program would. */
-export function parseInvocation([program = "", ...args]: string[]): Invocation {
+export function parseInvocation([program = "", ...args]: string[], lookUp = entryOf): Invocation {
   const name = program.slice(program.lastIndexOf("/") + 1);
-  let level = newLevel(entryOf(name));
+  let level = newLevel(lookUp(name));
   const levels = [level];
   const path: string[] = [];
   const rest = args.toReversed();

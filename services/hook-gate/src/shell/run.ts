@@ -100,7 +100,7 @@ export function noteCommand(words: string[], context: Context): void {
   if (program === undefined) return;
   found.budget.enter();
   found.budget.spend(words.reduce((sum, word) => sum + word.length + 1, 0));
-  const invocation = parseInvocation(words);
+  const invocation = parseInvocation(words, found.lookUp);
   found.invocations.push(invocation);
   found.downloads ||= invocation.last.entry.downloads;
   const asksVersion = words.length === 2 && words[1] === "--version" && isListed(invocation);

@@ -15,6 +15,7 @@ export type Step =
 export function decide(run: RunState, terms: Terms, nowMs: number): Step[] {
   const open = run.calls.filter((call) => !call.outcome);
   if (run.halt) return open.length > 0 ? windDown(open, run.halt) : [{ kind: "finish", error: run.halt }];
+  if (run.started.applies && open.length === 0) return [{ kind: "finish", error: unapplied(run) }];
   if (isAnswered(run)) return [{ kind: "finish" }];
   if (nowMs >= budgetOf(run).deadlineMs) {
     const value = failure("BUDGET_EXCEEDED", "The run passed its deadline. Raise maxSeconds.");
@@ -22,6 +23,11 @@ export function decide(run: RunState, terms: Terms, nowMs: number): Step[] {
   }
   if (open.length > 0) return schedule(open);
   return run.reserved ? [] : [nextTurn(run, terms, nowMs)];
+}
+
+function unapplied({ actions: [action] }: RunState): Failure | undefined {
+  if (action?.state === "attempted" || action?.state === "verified") return undefined;
+  return failure("NOT_APPLIED", `The action ended ${action?.state ?? "refused"}. The run's text says why.`);
 }
 
 function isAnswered({ stop, calls, steering, turns, started }: RunState): boolean {

@@ -1,11 +1,12 @@
 import { create } from "@bufbuild/protobuf";
-import { type CallState, sendWork } from "@watchbill/journal";
+import { type CallState, sendWork, textOf } from "@watchbill/journal";
 import { persist } from "@watchbill/platform";
 import {
   ActionState,
   type Approval,
   ARGUMENTS_BYTES_MAX,
   Effect,
+  excerpt,
   GateService,
   Intent,
   isFault,
@@ -22,24 +23,30 @@ import { toolSpan } from "../spans.ts";
 
 /** Keeps a timer from spinning when the gate's clock is behind ours. */
 const TIMER_MS_MIN = 250;
+const REASON_BYTES_MAX = 4096;
 
 /** Takes a call to the gate, and records the answer. */
 export async function submitCall(scene: Scene, call: CallState, intent: Intent): Promise<void> {
   const { context, run, roster, log, record } = scene;
-  const { effect, answer } = await askGate(scene, call, intent);
+  const { effect, answer, grounds } = await askGate(scene, call, intent);
   const callId = call.id;
   log.debug({ callId, tool: call.use.name, answer: answer.case }, "gate answered");
 
   if (answer.case === "outcome") {
     // A call that is withdrawn while it runs is answered twice.
     if (!call.outcome)
-      record({ case: "settled", value: { callId, tool: call.use.name, effect, outcome: answer.value } });
+      record({
+        case: "settled",
+        value: { callId, tool: call.use.name, effect, outcome: answer.value, grounds },
+      });
   } else if (answer.case === "approval") {
     await setTimer(scene, answer.value);
-    if (!run.halt) record({ case: "judged", value: { callId, effect, approval: answer.value } });
+    if (!run.halt) record({ case: "judged", value: { callId, effect, approval: answer.value, grounds } });
   } else if (intent === Intent.RUN) {
     const child = await context.definitions.agent(roster, answer.value?.agent ?? "");
-    if (!run.halt) record(delegate(run, call, { caller: scene.agent, child }, Date.now()));
+    const entry = delegate(run, call, { caller: scene.agent, child }, Date.now());
+    if (entry.case === "delegated") entry.value.grounds = grounds;
+    if (!run.halt) record(entry);
   } else {
     record({ case: "judged", value: { callId, effect } });
   }
@@ -53,7 +60,7 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
   }
 
   const span = intent === Intent.RUN ? toolSpan(context.tracer, run, call) : undefined;
-  const { catalog, lineage, mode, workspaceId, persona, traceparent } = run.started;
+  const { catalog, lineage, mode, workspaceId, persona, requester, traceparent } = run.started;
   const request = create(SubmitRequestSchema, {
     call: {
       id,
@@ -63,10 +70,12 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
       lineage,
       mode,
       workspaceId,
+      requester,
       only: persona?.tools,
     },
     intent,
     decision,
+    reason: excerpt(textOf(run.transcript.at(-1)?.blocks ?? []), REASON_BYTES_MAX),
     traceparent: span?.traceparent ?? traceparent,
   });
   // While the gate or the runner is away, the call waits. There is no other way to a tool.

@@ -9,7 +9,7 @@ import {
   type ToolDefinition,
 } from "@watchbill/protocol";
 import { linkAgents } from "./agents/delegation.ts";
-import type { Bounds } from "./agents/limits.ts";
+import type { Bounds, Knowledge } from "./agents/limits.ts";
 import { type ModelOptions, readModelOptions } from "./agents/model.ts";
 import { findSpaces } from "./layout.ts";
 import { isInside } from "./source/files.ts";
@@ -19,7 +19,7 @@ import { loadSpace, type Space } from "./space.ts";
 export { withinBounds } from "./agents/limits.ts";
 export type { Problem };
 
-export interface LoadOptions extends ModelOptions {
+export interface LoadOptions extends ModelOptions, Pick<Knowledge, "checkRule"> {
   builtins: ToolDefinition[];
 }
 
@@ -59,7 +59,17 @@ export async function loadSpaces(folder: string, options: LoadOptions): Promise<
     const real = await realpath(layout.path);
     // A space that is linked in from elsewhere may use its own files.
     const root = isInside(home, real) ? home : real;
-    spaces.push(await loadSpace({ ...layout, root, builtins: options.builtins, models, taken, problems }));
+    spaces.push(
+      await loadSpace({
+        ...layout,
+        root,
+        builtins: options.builtins,
+        checkRule: options.checkRule,
+        models,
+        taken,
+        problems,
+      }),
+    );
   }
   const agents = linkAgents(spaces);
   problems.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));

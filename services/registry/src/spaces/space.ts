@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { toBinary } from "@bufbuild/protobuf";
 import { digestOf } from "@watchbill/platform";
-import { type Bundle, BundleSchema, type ToolDefinition } from "@watchbill/protocol";
+import { type Bundle, BundleSchema, type DeclaredProgram, type ToolDefinition } from "@watchbill/protocol";
 import { type Agent, readAgent } from "./agents/agent.ts";
-import { bothLimits, type Limits, NO_LIMITS } from "./agents/limits.ts";
+import { bothLimits, type Knowledge, type Limits, NO_LIMITS } from "./agents/limits.ts";
 import type { ModelLayer, ModelPolicy } from "./agents/model.ts";
 import type { Layout } from "./layout.ts";
 import { refuseMisplaced } from "./misplaced.ts";
@@ -14,7 +14,8 @@ import { attempt, type Problem, Refusal } from "./source/problem.ts";
 import { eachMarkdown, list } from "./source/walk.ts";
 import { loadSupport } from "./support.ts";
 
-export interface Space {
+export interface Space extends Knowledge {
+  programs: DeclaredProgram[];
   id: string;
   name: string;
   modelDefaults: ModelLayer;
@@ -33,7 +34,7 @@ export interface Space {
   obstacle?: string;
 }
 
-export interface Loading extends Layout {
+export interface Loading extends Layout, Pick<Knowledge, "checkRule"> {
   /** The real path of the folder of spaces. */
   root: string;
   builtins: ToolDefinition[];
@@ -52,7 +53,7 @@ async function loadSettings(space: Space, { path, agents, support, root, problem
     if (!file) continue;
     const read = await attempt(file, problems, async (report) => {
       if (second) throw new Refusal(1, `${basename(second)} exists too. Keep one of the two.`);
-      return readSettings({ file, root }, space.available, report);
+      return readSettings({ file, root }, space, report);
     });
     if (!read) {
       space.obstacle = `${basename(file)} is invalid. Correct that first.`;
@@ -63,6 +64,7 @@ async function loadSettings(space: Space, { path, agents, support, root, problem
     space.modelDefaults = { ...read.model, provider, id };
     space.id = read.id ?? space.id;
     space.name = read.name ?? space.name;
+    space.programs.push(...read.programs);
     space.limits = bothLimits(read.limits, space.limits);
   }
   space.name ||= space.id;
@@ -94,6 +96,8 @@ export async function loadSpace(loading: Loading): Promise<Space> {
     name: "",
     modelDefaults: {},
     limits: NO_LIMITS,
+    programs: [],
+    checkRule: loading.checkRule,
     available: [...loading.builtins],
     tools: new Map(),
     skills: { triggered: [], folders: [] },

@@ -1,6 +1,7 @@
 import { closeSync } from "node:fs";
 import { Effect, Fault } from "@watchbill/protocol";
 import { z } from "zod";
+import { type Change, describeChange, FILE_BYTES_MAX, requireUnredacted } from "../workspace/change.ts";
 import { openFile, requireText } from "../workspace/hold.ts";
 import { bytesAt } from "../workspace/lines.ts";
 import { refusal } from "../workspace/refusal.ts";
@@ -8,7 +9,6 @@ import { replaceFile } from "../workspace/replace.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { defineTool, parseInput, pathSchema } from "./tool.ts";
 
-const FILE_BYTES_MAX = 8 * 1024 * 1024;
 const EDITS_MAX = 100;
 
 const editSchema = z.strictObject({
@@ -37,17 +37,36 @@ export const edit = defineTool({
       "Give either oldText and newText, or edits",
     ),
   // Nothing is awaited between reading and writing, so two edits of one file cannot lose each other's change.
-  async run({ path, edits, ...single }, { workspace }) {
-    const all = edits ?? [parseInput(editSchema, single)];
-    const located = workspace.locate(path);
-    const content = all.reduce(
-      (bytes, one, index) => apply(bytes, one, edits ? `edits[${index}].oldText` : "oldText"),
-      load(workspace, located),
-    );
-    replaceFile(workspace, located, content);
-    return `Made ${all.length} ${all.length === 1 ? "edit" : "edits"} in ${path}.`;
+  async run(input, { workspace }) {
+    const { located, after } = plan(workspace, input);
+    replaceFile(workspace, located, after);
+    const count = input.edits?.length ?? 1;
+    return `Made ${count} ${count === 1 ? "edit" : "edits"} in ${input.path}.`;
   },
+  // It has no basis: the text to replace must still be there, and the rest of the file is left alone.
+  preview: (input, { workspace }) => ({
+    text: describeChange(workspace, plan(workspace, input)).diff,
+    isError: false,
+    interrupted: false,
+  }),
 });
+
+type Edit = z.infer<typeof editSchema>;
+
+function plan(
+  workspace: Workspace,
+  { path, edits, ...single }: Partial<Edit> & { path: string; edits?: Edit[] },
+): Change {
+  const all = edits ?? [parseInput(editSchema, single)];
+  const located = workspace.locate(path);
+  const before = load(workspace, located);
+  const after = all.reduce(
+    (bytes, one, index) => apply(bytes, one, edits ? `edits[${index}].oldText` : "oldText"),
+    before,
+  );
+  requireUnredacted(workspace, { located, before, after });
+  return { located, before, after };
+}
 
 function load(workspace: Workspace, located: string): Buffer {
   const name = workspace.nameOf(located);
@@ -68,7 +87,7 @@ function load(workspace: Workspace, located: string): Buffer {
 }
 
 /** Works on bytes, so that the rest of the file stays as it is in any encoding. */
-function apply(bytes: Buffer, { oldText, newText }: z.infer<typeof editSchema>, field: string): Buffer {
+function apply(bytes: Buffer, { oldText, newText }: Edit, field: string): Buffer {
   const old = Buffer.from(oldText);
   const at = bytes.indexOf(old);
   if (at < 0) {

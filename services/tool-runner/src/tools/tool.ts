@@ -18,6 +18,8 @@ export interface ToolOutput {
   interrupted: boolean;
   /** Of the whole output, if it was cut. */
   sizeBytes?: number;
+  /** For a preview, a digest of what would be replaced. */
+  basis?: string;
 }
 
 /** All that a tool may reach. */
@@ -35,6 +37,8 @@ export interface Tool {
   definition: ToolDefinition;
   /** Plain text is a success. It throws only if nothing was changed. */
   run(input: unknown, context: ToolContext): Promise<string | ToolOutput>;
+  /** What the call would change, for an approver. */
+  preview?: Tool["run"];
 }
 
 export function captured({ text, cutFromBytes }: Capture, ifEmpty: string, note = ""): ToolOutput {
@@ -54,11 +58,13 @@ export function defineTool<Input>(tool: {
   shellArgument?: keyof Input & string;
   input: z.ZodType<Input>;
   run(input: Input, context: ToolContext): Promise<string | ToolOutput>;
+  preview?(input: Input, context: ToolContext): ToolOutput;
 }): Tool {
-  const { input, run, ...about } = tool;
+  const { input, run, preview, ...about } = tool;
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
   return {
     definition: create(ToolDefinitionSchema, { ...about, inputSchema: JSON.stringify(schema) }),
+    preview: preview && (async (given, context) => preview(parseInput(input, given), context)),
     run: async (given, context) => run(parseInput(input, given), context),
   };
 }

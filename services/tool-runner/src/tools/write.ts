@@ -1,6 +1,8 @@
 import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
+import { type Change, currentBytes, describeChange, requireUnredacted } from "../workspace/change.ts";
 import { replaceFile } from "../workspace/replace.ts";
+import type { Workspace } from "../workspace/workspace.ts";
 import { defineTool, pathSchema } from "./tool.ts";
 
 export const write = defineTool({
@@ -13,9 +15,20 @@ export const write = defineTool({
       .describe("Relative to the workspace."),
     content: z.string().describe("The whole content of the file."),
   }),
-  async run({ path, content }, { workspace }) {
-    const bytes = Buffer.from(content);
-    replaceFile(workspace, workspace.locate(path), bytes);
-    return `Wrote ${bytes.length} bytes to ${path}.`;
+  async run(input, { workspace }) {
+    const { located, after } = plan(workspace, input);
+    replaceFile(workspace, located, after);
+    return `Wrote ${after.length} bytes to ${input.path}.`;
+  },
+  preview(input, { workspace }) {
+    const { diff, basis } = describeChange(workspace, plan(workspace, input));
+    return { text: diff, basis, isError: false, interrupted: false };
   },
 });
+
+function plan(workspace: Workspace, { path, content }: { path: string; content: string }): Change {
+  const located = workspace.locate(path);
+  const change = { located, before: currentBytes(workspace, located), after: Buffer.from(content) };
+  requireUnredacted(workspace, change);
+  return change;
+}

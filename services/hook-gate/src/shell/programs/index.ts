@@ -55,7 +55,7 @@ function inherit(parent: Program, child: Program): Program {
 }
 
 /** Compiles on first use, to keep the table off the cold start. */
-function indexOf(tables: Table[], parent: Program = {}): (name: string) => Entry | undefined {
+export function indexOf(tables: Table[], parent: Program = {}): (name: string) => Entry | undefined {
   const rows = tables.flatMap((table) => Object.entries(table));
   const programs = new Map(rows.flatMap(([names, program]) => split(names).map((name) => [name, program])));
   const entries = new Map<Program, Entry>();

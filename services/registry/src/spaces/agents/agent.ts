@@ -60,7 +60,7 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
   const [broken] = checkTemplate(body);
   if (broken) throw new Refusal(bodyLine + broken.line - 1, broken.message);
 
-  const limits = bothLimits(space.limits, readLimits(given, space.available, fields));
+  const limits = bothLimits(space.limits, readLimits(given, space, fields));
   const { granted, disabled, delegates, missing } = readGrants(given, space, fields);
   const withheld = [...limits.blockedTools, ...disabled];
   const { skills, loaders } = offerSkills(given.skills, space.skills, fields);
@@ -78,6 +78,7 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
     tools: wantsNone ? [] : [...granted, ...loaders].filter(({ name }) => !isBlocked(name, withheld)),
     skills,
     bundle: space.bundleDigest,
+    programs: space.programs,
   });
   return {
     definition,

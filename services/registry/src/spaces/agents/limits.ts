@@ -7,6 +7,11 @@ import {
   HookSchema,
   Mode,
   modeInput,
+  type Rule,
+  type RuleInput,
+  RuleSchema,
+  ruleOf,
+  rulesInput,
   strictest,
   type ToolDefinition,
 } from "@watchbill/protocol";
@@ -23,9 +28,17 @@ export interface Limits {
   maxIterations?: number;
   blockedTools: string[];
   hooks: Hook[];
+  rules: Rule[];
 }
 
-export const NO_LIMITS: Limits = { mode: Mode.UNSPECIFIED, blockedTools: [], hooks: [] };
+/** What it takes to check restrictions. */
+export interface Knowledge {
+  available: ToolDefinition[];
+  /** Says what is wrong with a rule. The gate has the evaluator. */
+  checkRule?(rule: RuleInput): string | undefined;
+}
+
+export const NO_LIMITS: Limits = { mode: Mode.UNSPECIFIED, blockedTools: [], hooks: [], rules: [] };
 
 const iterations = numeric(z.int().min(1).max(1_000_000));
 
@@ -33,6 +46,7 @@ export const limitFields = {
   blockedTools: listOf(text),
   disallowedTools: listOf(text),
   hooks: hooksInput,
+  rules: rulesInput,
   mode: anyCase(modeInput),
   permissionMode: z.enum(["plan", "default", "acceptEdits", "auto", "dontAsk", "bypassPermissions"]),
   budget: numerics(budgetInput),
@@ -53,7 +67,7 @@ function least(a: number | undefined, b: number | undefined): number | undefined
 
 export function readLimits(
   given: Partial<z.output<z.ZodObject<typeof limitFields>>>,
-  available: ToolDefinition[],
+  { available, checkRule }: Knowledge,
   fields: Fields,
 ): Limits {
   return {
@@ -65,6 +79,13 @@ export function readLimits(
     maxIterations: least(given.maxIterations, given.maxTurns),
     blockedTools: readBlocked(given, available, fields),
     hooks: readHooks(given.hooks ?? [], available, fields),
+    rules: (given.rules ?? []).map((rule, index) => {
+      const loosens =
+        rule.verdict === "allow" && "only the deployment's rules can allow. Move it to watchbill.yaml.";
+      const problem = loosens || checkRule?.(rule);
+      if (problem) throw fields.refusal(["rules", index], problem);
+      return ruleOf(rule);
+    }),
   };
 }
 
@@ -79,6 +100,7 @@ export function bothLimits(a: Limits, b: Limits): Limits {
     maxIterations: least(a.maxIterations, b.maxIterations),
     blockedTools: [...new Set([...a.blockedTools, ...b.blockedTools])],
     hooks: [...a.hooks, ...b.hooks],
+    rules: [...a.rules, ...b.rules.filter((rule) => !a.rules.some((had) => equals(RuleSchema, had, rule)))],
   };
 }
 

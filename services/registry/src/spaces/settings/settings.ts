@@ -1,7 +1,7 @@
 import { basename } from "node:path";
-import type { ToolDefinition } from "@watchbill/protocol";
+import type { DeclaredProgram } from "@watchbill/protocol";
 import { z } from "zod";
-import { type Limits, limitFields, readLimits } from "../agents/limits.ts";
+import { type Knowledge, type Limits, limitFields, readLimits } from "../agents/limits.ts";
 import { type ModelLayer, modelFields, readModelLayer } from "../agents/model.ts";
 import { type Fields, parseFields } from "../source/fields.ts";
 import { readText } from "../source/files.ts";
@@ -9,6 +9,7 @@ import { readKeys } from "../source/keys.ts";
 import type { Report } from "../source/problem.ts";
 import { text } from "../source/scalars.ts";
 import { readConfigLiterals, refuseRestrictions } from "./config-literals.ts";
+import { programsInput, programsOf } from "./programs.ts";
 
 /** In order: a later file overrides an earlier one. */
 export const SETTINGS_FILES = [/^space\.manifest\.json$/, /^space\.config\.ts$/, /^space\.ya?ml$/i];
@@ -23,12 +24,13 @@ interface Settings {
   name?: string;
   model: ModelLayer;
   limits: Limits;
+  programs: DeclaredProgram[];
 }
 
 const id = text.pipe(z.string().regex(/^\w[\w.-]{0,99}$/, "must be letters, digits, - or _"));
 
 export const spaceInput = z
-  .object({ id, name: text, description: text, ...modelFields, ...limitFields })
+  .object({ id, name: text, description: text, programs: programsInput, ...modelFields, ...limitFields })
   .partial();
 
 const KEY_RULES = {
@@ -46,17 +48,14 @@ async function fieldsOf({ file, root }: Place, report: Report): Promise<Fields> 
   return parseFields(JSON.stringify({ id, name, model, provider }), 1, report);
 }
 
-export async function readSettings(
-  place: Place,
-  available: ToolDefinition[],
-  report: Report,
-): Promise<Settings> {
+export async function readSettings(place: Place, knowledge: Knowledge, report: Report): Promise<Settings> {
   const fields = await fieldsOf(place, report);
   const given = readKeys(fields, spaceInput, KEY_RULES);
   return {
     id: given.id,
     name: given.name,
     model: readModelLayer(given),
-    limits: readLimits(given, available, fields),
+    limits: readLimits(given, knowledge, fields),
+    programs: programsOf(given.programs ?? {}),
   };
 }

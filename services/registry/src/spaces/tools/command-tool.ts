@@ -16,6 +16,7 @@ const seconds = numeric(
 export const commandFields = {
   timeout: seconds.default(120),
   effect: anyCase(z.enum(Object.keys(EFFECTS) as (keyof typeof EFFECTS)[])).default("irreversible"),
+  precondition: text.optional(),
   probe: text.optional(),
   probeTimeout: seconds.default(10),
 };
@@ -24,7 +25,12 @@ type Given = z.output<z.ZodObject<typeof commandFields>> & { command: string; pa
 
 const GO_KEYWORDS = ["end", "else", "break", "continue"];
 
-function compile(key: "command" | "probe", source: string, names: string[], fields: Fields): string {
+function compile(
+  key: "command" | "probe" | "precondition",
+  source: string,
+  names: string[],
+  fields: Fields,
+): string {
   for (const [placeholder, name = ""] of source.matchAll(/\{\{ *([A-Za-z][\w-]*) *\}\}/g))
     if (!names.includes(name) && !GO_KEYWORDS.includes(name))
       fields.warn(
@@ -69,6 +75,7 @@ export function commandTool(given: Given, fields: Fields): ToolDefinition {
         script: shell
           ? `eval -- "$${variableOf(names.indexOf(shell.name))}"`
           : compile("command", given.command, names, fields),
+        precondition: given.precondition && compile("precondition", given.precondition, names, fields),
         probe: given.probe && compile("probe", given.probe, names, fields),
         timeoutSeconds: given.timeout,
         probeTimeoutSeconds: given.probeTimeout,

@@ -24,12 +24,12 @@ export const toolInput = z.object({
 });
 
 const KEY_RULES = {
-  restricting: ["command", "confirm", "effect", "probe", "timeout", "parameters"],
+  restricting: ["command", "confirm", "effect", "probe", "precondition", "timeout", "parameters"],
   inert: ["resources"],
 };
 
 /** A tool without a command but with one of these was not meant to be prose. */
-const RUNNING_KEYS = ["command", "effect", "probe", "http", "script", "run", "cmd"];
+const RUNNING_KEYS = ["command", "effect", "probe", "precondition", "http", "script", "run", "cmd"];
 
 export function readCustomTool(document: Markdown, others: ToolDefinition[]): ToolDefinition {
   const { fileName, fields, body } = document;

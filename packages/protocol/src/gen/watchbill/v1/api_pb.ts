@@ -7,7 +7,7 @@
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
-import type { BudgetLimits, Mode } from "./definition_pb.ts";
+import type { Approvers, BudgetLimits, Mode } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
 import type { ChatMessage, Usage } from "./transcript_pb.ts";
 import { file_watchbill_v1_transcript } from "./transcript_pb.ts";
@@ -17,7 +17,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/api.proto.
  */
 export const file_watchbill_v1_api: GenFile = /*@__PURE__*/
-  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEi/gEKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCSKdAwoDUnVuEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEg4KBnN0YXR1cxgDIAEoCRIMCgR0ZXh0GAQgASgJEg0KBXR1cm5zGAUgASgNEhAKCHRyYWNlX2lkGAYgASgJEiIKBXVzYWdlGAcgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2FjdGlvbnMYCCADKAsyFC53YXRjaGJpbGwudjEuQWN0aW9uEikKCWFwcHJvdmFscxgJIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIjCghjaGlsZHJlbhgKIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SJAoFZXJyb3IYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRINCgVzcGFjZRgMIAEoCRISCgpzdGFydGVkX2F0GA0gASgJEhgKC2ZpbmlzaGVkX2F0GA4gASgJSACIAQESFQoIYWJyaWRnZWQYDyABKAhIAYgBAUIOCgxfZmluaXNoZWRfYXRCCwoJX2FicmlkZ2VkIigKB0ZhaWx1cmUSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJIs4BCgZBY3Rpb24SCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRvb2wYBCABKAkSKgoJYXJndW1lbnRzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYBiABKAkSDQoFc3RhdGUYByABKAkSDAoEcnVsZRgIIAEoCRIXCgpkZWNpZGVkX2J5GAkgASgJSACIAQFCDQoLX2RlY2lkZWRfYnki3gEKCEFwcHJvdmFsEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEgwKBHJ1bGUYByABKAkSDgoGcmVhc29uGAggASgJEg8KB2xpbmVhZ2UYCSADKAkSEgoKZXhwaXJlc19hdBgKIAEoCRIOCgZzdGF0dXMYCyABKAkiogMKBUV2ZW50EgwKBHR5cGUYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRpbWUYBCABKAkSEQoEdGV4dBgFIAEoCUgAiAEBEhEKBHR1cm4YBiABKA1IAYgBARIUCgdjYWxsX2lkGAcgASgJSAKIAQESEQoEdG9vbBgIIAEoCUgDiAEBEhYKCWFyZ3VtZW50cxgJIAEoCUgEiAEBEhMKBnN0YXR1cxgKIAEoCUgFiAEBEhUKCGlzX2Vycm9yGAsgASgISAaIAQESIgoFdXNhZ2UYDCABKAsyEy53YXRjaGJpbGwudjEuVXNhZ2USKAoIYXBwcm92YWwYDSABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSJAoFZXJyb3IYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUIHCgVfdGV4dEIHCgVfdHVybkIKCghfY2FsbF9pZEIHCgVfdG9vbEIMCgpfYXJndW1lbnRzQgkKB19zdGF0dXNCCwoJX2lzX2Vycm9yIm0KCVJlamVjdGlvbhIKCgJpZBgBIAEoCRIMCgR0aW1lGAIgASgJEiQKBWVycm9yGAMgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSDAoEYm9keRgEIAEoCRISCgpzaXplX2J5dGVzGAUgASgBIpgBCgxBZ2VudFN1bW1hcnkSCgoCaWQYASABKAkSDQoFc3BhY2UYAiABKAkSDAoEbmFtZRgDIAEoCRITCgtkZXNjcmlwdGlvbhgEIAEoCRINCgV0b29scxgFIAMoCRIZChFjYW5faW52b2tlX2FnZW50cxgGIAMoCRIOCgZkaWdlc3QYByABKAkSEAoIY2F0ZWdvcnkYCCABKAkiawoHVmVyc2lvbhIOCgZkaWdlc3QYASABKAkSFAoMcHVibGlzaGVkX2F0GAIgASgJEg4KBmFnZW50cxgDIAEoDRIqCgdjaGFuZ2VzGAQgAygLMhkud2F0Y2hiaWxsLnYxLkFnZW50Q2hhbmdlInwKC0FnZW50Q2hhbmdlEg0KBWFnZW50GAEgASgJEg4KBmNoYW5nZRgCIAEoCRIRCgRmcm9tGAMgASgJSACIAQESDwoCdG8YBCABKAlIAYgBARIRCgRkaWZmGAUgASgJSAKIAQFCBwoFX2Zyb21CBQoDX3RvQgcKBV9kaWZmIkcKE0xpc3RWZXJzaW9uc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRINCgVhZ2VudBgDIAEoCSJxChRMaXN0VmVyc2lvbnNSZXNwb25zZRInCgh2ZXJzaW9ucxgBIAMoCzIVLndhdGNoYmlsbC52MS5WZXJzaW9uEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iMgoWQ29tcGFyZVZlcnNpb25zUmVxdWVzdBIMCgRmcm9tGAEgASgJEgoKAnRvGAIgASgJIl8KF0NvbXBhcmVWZXJzaW9uc1Jlc3BvbnNlEgwKBGZyb20YASABKAkSCgoCdG8YAiABKAkSKgoHY2hhbmdlcxgDIAMoCzIZLndhdGNoYmlsbC52MS5BZ2VudENoYW5nZSITChFMaXN0QWdlbnRzUmVxdWVzdCJAChJMaXN0QWdlbnRzUmVzcG9uc2USKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkFnZW50U3VtbWFyeSJKChBDcmVhdGVSdW5SZXF1ZXN0EigKCGRpc3BhdGNoGAEgASgLMhYud2F0Y2hiaWxsLnYxLkRpc3BhdGNoEgwKBHdhaXQYAiABKAgiMwoRQ3JlYXRlUnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIbCg1HZXRSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjAKDkdldFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iNAoPTGlzdFJ1bnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkiZQoQTGlzdFJ1bnNSZXNwb25zZRIfCgRydW5zGAEgAygLMhEud2F0Y2hiaWxsLnYxLlJ1bhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIiwKD1dhdGNoUnVuUmVxdWVzdBIKCgJpZBgBIAEoCRINCgVhZnRlchgCIAEoCSJGChBXYXRjaFJ1blJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMud2F0Y2hiaWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoCSIrCg9TdGVlclJ1blJlcXVlc3QSCgoCaWQYASABKAkSDAoEdGV4dBgCIAEoCSIyChBTdGVlclJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iHgoQQ2FuY2VsUnVuUmVxdWVzdBIKCgJpZBgBIAEoCSIzChFDYW5jZWxSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjkKFExpc3RBcHByb3ZhbHNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkidAoVTGlzdEFwcHJvdmFsc1Jlc3BvbnNlEikKCWFwcHJvdmFscxgBIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIkQKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBIKCgJpZBgBIAEoCRIPCgdhcHByb3ZlGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJCChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsIjoKFUxpc3RSZWplY3Rpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIncKFkxpc3RSZWplY3Rpb25zUmVzcG9uc2USKwoKcmVqZWN0aW9ucxgBIAMoCzIXLndhdGNoYmlsbC52MS5SZWplY3Rpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbjLwBwoOR2F0ZXdheVNlcnZpY2USTwoKTGlzdEFnZW50cxIfLndhdGNoYmlsbC52MS5MaXN0QWdlbnRzUmVxdWVzdBogLndhdGNoYmlsbC52MS5MaXN0QWdlbnRzUmVzcG9uc2USVQoMTGlzdFZlcnNpb25zEiEud2F0Y2hiaWxsLnYxLkxpc3RWZXJzaW9uc1JlcXVlc3QaIi53YXRjaGJpbGwudjEuTGlzdFZlcnNpb25zUmVzcG9uc2USXgoPQ29tcGFyZVZlcnNpb25zEiQud2F0Y2hiaWxsLnYxLkNvbXBhcmVWZXJzaW9uc1JlcXVlc3QaJS53YXRjaGJpbGwudjEuQ29tcGFyZVZlcnNpb25zUmVzcG9uc2USTAoJQ3JlYXRlUnVuEh4ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuQ3JlYXRlUnVuUmVzcG9uc2USQwoGR2V0UnVuEhsud2F0Y2hiaWxsLnYxLkdldFJ1blJlcXVlc3QaHC53YXRjaGJpbGwudjEuR2V0UnVuUmVzcG9uc2USSQoITGlzdFJ1bnMSHS53YXRjaGJpbGwudjEuTGlzdFJ1bnNSZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVzcG9uc2USSwoIV2F0Y2hSdW4SHS53YXRjaGJpbGwudjEuV2F0Y2hSdW5SZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVzcG9uc2UwARJJCghTdGVlclJ1bhIdLndhdGNoYmlsbC52MS5TdGVlclJ1blJlcXVlc3QaHi53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXNwb25zZRJMCglDYW5jZWxSdW4SHi53YXRjaGJpbGwudjEuQ2FuY2VsUnVuUmVxdWVzdBofLndhdGNoYmlsbC52MS5DYW5jZWxSdW5SZXNwb25zZRJYCg1MaXN0QXBwcm92YWxzEiIud2F0Y2hiaWxsLnYxLkxpc3RBcHByb3ZhbHNSZXF1ZXN0GiMud2F0Y2hiaWxsLnYxLkxpc3RBcHByb3ZhbHNSZXNwb25zZRJbCg5EZWNpZGVBcHByb3ZhbBIjLndhdGNoYmlsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaJC53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXNwb25zZRJbCg5MaXN0UmVqZWN0aW9ucxIjLndhdGNoYmlsbC52MS5MaXN0UmVqZWN0aW9uc1JlcXVlc3QaJC53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXNwb25zZWIGcHJvdG8z", [file_google_protobuf_struct, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEi/gEKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCSLlAwoDUnVuEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEg4KBnN0YXR1cxgDIAEoCRIMCgR0ZXh0GAQgASgJEg0KBXR1cm5zGAUgASgNEhAKCHRyYWNlX2lkGAYgASgJEiIKBXVzYWdlGAcgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2FjdGlvbnMYCCADKAsyFC53YXRjaGJpbGwudjEuQWN0aW9uEikKCWFwcHJvdmFscxgJIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIjCghjaGlsZHJlbhgKIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SJAoFZXJyb3IYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRINCgVzcGFjZRgMIAEoCRISCgpzdGFydGVkX2F0GA0gASgJEhgKC2ZpbmlzaGVkX2F0GA4gASgJSACIAQESFQoIYWJyaWRnZWQYDyABKAhIAYgBARIWCglmb2xsb3dfdXAYECABKAlIAogBARIUCgdhcHBsaWVzGBEgASgJSAOIAQFCDgoMX2ZpbmlzaGVkX2F0QgsKCV9hYnJpZGdlZEIMCgpfZm9sbG93X3VwQgoKCF9hcHBsaWVzIigKB0ZhaWx1cmUSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJIs4BCgZBY3Rpb24SCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRvb2wYBCABKAkSKgoJYXJndW1lbnRzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYBiABKAkSDQoFc3RhdGUYByABKAkSDAoEcnVsZRgIIAEoCRIXCgpkZWNpZGVkX2J5GAkgASgJSACIAQFCDQoLX2RlY2lkZWRfYnkiggMKCEFwcHJvdmFsEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEgwKBHJ1bGUYByABKAkSDgoGcmVhc29uGAggASgJEg8KB2xpbmVhZ2UYCSADKAkSEgoKZXhwaXJlc19hdBgKIAEoCRIOCgZzdGF0dXMYCyABKAkSEQoJcmVxdWVzdGVyGAwgASgJEhQKDGFnZW50X3JlYXNvbhgNIAEoCRIRCgRkaWZmGA4gASgJSACIAQESFAoHY29tbWFuZBgPIAEoCUgBiAEBEiYKBW5lZWRzGBAgAygLMhcud2F0Y2hiaWxsLnYxLkFwcHJvdmVycxITCgthcHByb3ZlZF9ieRgRIAMoCUIHCgVfZGlmZkIKCghfY29tbWFuZCKiAwoFRXZlbnQSDAoEdHlwZRgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdGltZRgEIAEoCRIRCgR0ZXh0GAUgASgJSACIAQESEQoEdHVybhgGIAEoDUgBiAEBEhQKB2NhbGxfaWQYByABKAlIAogBARIRCgR0b29sGAggASgJSAOIAQESFgoJYXJndW1lbnRzGAkgASgJSASIAQESEwoGc3RhdHVzGAogASgJSAWIAQESFQoIaXNfZXJyb3IYCyABKAhIBogBARIiCgV1c2FnZRgMIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIoCghhcHByb3ZhbBgNIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIkCgVlcnJvchgOIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlQgcKBV90ZXh0QgcKBV90dXJuQgoKCF9jYWxsX2lkQgcKBV90b29sQgwKCl9hcmd1bWVudHNCCQoHX3N0YXR1c0ILCglfaXNfZXJyb3IibQoJUmVqZWN0aW9uEgoKAmlkGAEgASgJEgwKBHRpbWUYAiABKAkSJAoFZXJyb3IYAyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIMCgRib2R5GAQgASgJEhIKCnNpemVfYnl0ZXMYBSABKAEimAEKDEFnZW50U3VtbWFyeRIKCgJpZBgBIAEoCRINCgVzcGFjZRgCIAEoCRIMCgRuYW1lGAMgASgJEhMKC2Rlc2NyaXB0aW9uGAQgASgJEg0KBXRvb2xzGAUgAygJEhkKEWNhbl9pbnZva2VfYWdlbnRzGAYgAygJEg4KBmRpZ2VzdBgHIAEoCRIQCghjYXRlZ29yeRgIIAEoCSJrCgdWZXJzaW9uEg4KBmRpZ2VzdBgBIAEoCRIUCgxwdWJsaXNoZWRfYXQYAiABKAkSDgoGYWdlbnRzGAMgASgNEioKB2NoYW5nZXMYBCADKAsyGS53YXRjaGJpbGwudjEuQWdlbnRDaGFuZ2UifAoLQWdlbnRDaGFuZ2USDQoFYWdlbnQYASABKAkSDgoGY2hhbmdlGAIgASgJEhEKBGZyb20YAyABKAlIAIgBARIPCgJ0bxgEIAEoCUgBiAEBEhEKBGRpZmYYBSABKAlIAogBAUIHCgVfZnJvbUIFCgNfdG9CBwoFX2RpZmYiRwoTTGlzdFZlcnNpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBWFnZW50GAMgASgJInEKFExpc3RWZXJzaW9uc1Jlc3BvbnNlEicKCHZlcnNpb25zGAEgAygLMhUud2F0Y2hiaWxsLnYxLlZlcnNpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIyChZDb21wYXJlVmVyc2lvbnNSZXF1ZXN0EgwKBGZyb20YASABKAkSCgoCdG8YAiABKAkiXwoXQ29tcGFyZVZlcnNpb25zUmVzcG9uc2USDAoEZnJvbRgBIAEoCRIKCgJ0bxgCIAEoCRIqCgdjaGFuZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkFnZW50Q2hhbmdlIhMKEUxpc3RBZ2VudHNSZXF1ZXN0IkAKEkxpc3RBZ2VudHNSZXNwb25zZRIqCgZhZ2VudHMYASADKAsyGi53YXRjaGJpbGwudjEuQWdlbnRTdW1tYXJ5IkoKEENyZWF0ZVJ1blJlcXVlc3QSKAoIZGlzcGF0Y2gYASABKAsyFi53YXRjaGJpbGwudjEuRGlzcGF0Y2gSDAoEd2FpdBgCIAEoCCIzChFDcmVhdGVSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIhsKDUdldFJ1blJlcXVlc3QSCgoCaWQYASABKAkiMAoOR2V0UnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biI0Cg9MaXN0UnVuc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJlChBMaXN0UnVuc1Jlc3BvbnNlEh8KBHJ1bnMYASADKAsyES53YXRjaGJpbGwudjEuUnVuEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iLAoPV2F0Y2hSdW5SZXF1ZXN0EgoKAmlkGAEgASgJEg0KBWFmdGVyGAIgASgJIkYKEFdhdGNoUnVuUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy53YXRjaGJpbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgJIisKD1N0ZWVyUnVuUmVxdWVzdBIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJIjIKEFN0ZWVyUnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIeChBDYW5jZWxSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjMKEUNhbmNlbFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iOQoUTGlzdEFwcHJvdmFsc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJ0ChVMaXN0QXBwcm92YWxzUmVzcG9uc2USKQoJYXBwcm92YWxzGAEgAygLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iRAoVRGVjaWRlQXBwcm92YWxSZXF1ZXN0EgoKAmlkGAEgASgJEg8KB2FwcHJvdmUYAiABKAgSDgoGcmVhc29uGAMgASgJIkIKFkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwiOgoVTGlzdFJlamVjdGlvbnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkidwoWTGlzdFJlamVjdGlvbnNSZXNwb25zZRIrCgpyZWplY3Rpb25zGAEgAygLMhcud2F0Y2hiaWxsLnYxLlJlamVjdGlvbhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIiAKEkFwcGx5QWN0aW9uUmVxdWVzdBIKCgJpZBgBIAEoCSI1ChNBcHBseUFjdGlvblJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iQQoGRnJlZXplEg0KBXNjb3BlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIKCgJieRgDIAEoCRIMCgR0aW1lGAQgASgJIhQKEkxpc3RGcmVlemVzUmVxdWVzdCI8ChNMaXN0RnJlZXplc1Jlc3BvbnNlEiUKB2ZyZWV6ZXMYASADKAsyFC53YXRjaGJpbGwudjEuRnJlZXplIkEKEFNldEZyZWV6ZVJlcXVlc3QSDQoFc2NvcGUYASABKAkSDgoGZnJvemVuGAIgASgIEg4KBnJlYXNvbhgDIAEoCSI6ChFTZXRGcmVlemVSZXNwb25zZRIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZSKwAgoLQXVkaXRSZWNvcmQSDAoEdGltZRgBIAEoCRIPCgd2ZXJkaWN0GAIgASgJEgwKBHJ1bGUYAyABKAkSDgoGcmVhc29uGAQgASgJEhIKCmRlY2lkZWRfYnkYBSADKAkSDgoGcnVuX2lkGAYgASgJEg8KB2NhbGxfaWQYByABKAkSDwoHbGluZWFnZRgIIAMoCRIRCglyZXF1ZXN0ZXIYCSABKAkSDAoEdG9vbBgKIAEoCRIqCglhcmd1bWVudHMYCyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgMIAEoCRIQCghyZXNvdXJjZRgNIAEoCRIRCglvcGVyYXRpb24YDiABKAkSEgoFc3RhdGUYDyABKAlIAIgBAUIICgZfc3RhdGUiVAoQTGlzdEF1ZGl0UmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg4KBnJ1bl9pZBgDIAEoCRINCgVzaW5jZRgEIAEoCSJxChFMaXN0QXVkaXRSZXNwb25zZRIqCgdyZWNvcmRzGAEgAygLMhkud2F0Y2hiaWxsLnYxLkF1ZGl0UmVjb3JkEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4ytAoKDkdhdGV3YXlTZXJ2aWNlEk8KCkxpc3RBZ2VudHMSHy53YXRjaGJpbGwudjEuTGlzdEFnZW50c1JlcXVlc3QaIC53YXRjaGJpbGwudjEuTGlzdEFnZW50c1Jlc3BvbnNlElUKDExpc3RWZXJzaW9ucxIhLndhdGNoYmlsbC52MS5MaXN0VmVyc2lvbnNSZXF1ZXN0GiIud2F0Y2hiaWxsLnYxLkxpc3RWZXJzaW9uc1Jlc3BvbnNlEl4KD0NvbXBhcmVWZXJzaW9ucxIkLndhdGNoYmlsbC52MS5Db21wYXJlVmVyc2lvbnNSZXF1ZXN0GiUud2F0Y2hiaWxsLnYxLkNvbXBhcmVWZXJzaW9uc1Jlc3BvbnNlEkwKCUNyZWF0ZVJ1bhIeLndhdGNoYmlsbC52MS5DcmVhdGVSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlc3BvbnNlEkMKBkdldFJ1bhIbLndhdGNoYmlsbC52MS5HZXRSdW5SZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLkdldFJ1blJlc3BvbnNlEkkKCExpc3RSdW5zEh0ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVxdWVzdBoeLndhdGNoYmlsbC52MS5MaXN0UnVuc1Jlc3BvbnNlEksKCFdhdGNoUnVuEh0ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlc3BvbnNlMAESSQoIU3RlZXJSdW4SHS53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLlN0ZWVyUnVuUmVzcG9uc2USTAoJQ2FuY2VsUnVuEh4ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuQ2FuY2VsUnVuUmVzcG9uc2USWAoNTGlzdEFwcHJvdmFscxIiLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVxdWVzdBojLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVzcG9uc2USWwoORGVjaWRlQXBwcm92YWwSIy53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USUgoLQXBwbHlBY3Rpb24SIC53YXRjaGJpbGwudjEuQXBwbHlBY3Rpb25SZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkFwcGx5QWN0aW9uUmVzcG9uc2USUgoLTGlzdEZyZWV6ZXMSIC53YXRjaGJpbGwudjEuTGlzdEZyZWV6ZXNSZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkxpc3RGcmVlemVzUmVzcG9uc2USTAoJU2V0RnJlZXplEh4ud2F0Y2hiaWxsLnYxLlNldEZyZWV6ZVJlcXVlc3QaHy53YXRjaGJpbGwudjEuU2V0RnJlZXplUmVzcG9uc2USTAoJTGlzdEF1ZGl0Eh4ud2F0Y2hiaWxsLnYxLkxpc3RBdWRpdFJlcXVlc3QaHy53YXRjaGJpbGwudjEuTGlzdEF1ZGl0UmVzcG9uc2USWwoOTGlzdFJlamVjdGlvbnMSIy53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
 
 /**
  * @generated from message watchbill.v1.Dispatch
@@ -159,6 +159,18 @@ export type Run = Message<"watchbill.v1.Run"> & {
    * @generated from field: optional bool abridged = 15;
    */
   abridged?: boolean | undefined;
+
+  /**
+   * The run that this one continues, or the action that it applies.
+   *
+   * @generated from field: optional string follow_up = 16;
+   */
+  followUp?: string | undefined;
+
+  /**
+   * @generated from field: optional string applies = 17;
+   */
+  applies?: string | undefined;
 };
 
 /**
@@ -313,6 +325,44 @@ export type Approval = Message<"watchbill.v1.Approval"> & {
    * @generated from field: string status = 11;
    */
   status: string;
+
+  /**
+   * @generated from field: string requester = 12;
+   */
+  requester: string;
+
+  /**
+   * What the agent said as it made the call.
+   *
+   * @generated from field: string agent_reason = 13;
+   */
+  agentReason: string;
+
+  /**
+   * What a write or an edit would change.
+   *
+   * @generated from field: optional string diff = 14;
+   */
+  diff?: string | undefined;
+
+  /**
+   * The script of a command tool, and the variables in which it gets the arguments.
+   *
+   * @generated from field: optional string command = 15;
+   */
+  command?: string | undefined;
+
+  /**
+   * Every one of these must be met.
+   *
+   * @generated from field: repeated watchbill.v1.Approvers needs = 16;
+   */
+  needs: Approvers[];
+
+  /**
+   * @generated from field: repeated string approved_by = 17;
+   */
+  approvedBy: string[];
 };
 
 /**
@@ -1087,6 +1137,295 @@ export const ListRejectionsResponseSchema: GenMessage<ListRejectionsResponse> = 
   messageDesc(file_watchbill_v1_api, 33);
 
 /**
+ * @generated from message watchbill.v1.ApplyActionRequest
+ */
+export type ApplyActionRequest = Message<"watchbill.v1.ApplyActionRequest"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+};
+
+/**
+ * Describes the message watchbill.v1.ApplyActionRequest.
+ * Use `create(ApplyActionRequestSchema)` to create a new message.
+ */
+export const ApplyActionRequestSchema: GenMessage<ApplyActionRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 34);
+
+/**
+ * @generated from message watchbill.v1.ApplyActionResponse
+ */
+export type ApplyActionResponse = Message<"watchbill.v1.ApplyActionResponse"> & {
+  /**
+   * @generated from field: watchbill.v1.Run run = 1;
+   */
+  run?: Run | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.ApplyActionResponse.
+ * Use `create(ApplyActionResponseSchema)` to create a new message.
+ */
+export const ApplyActionResponseSchema: GenMessage<ApplyActionResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 35);
+
+/**
+ * @generated from message watchbill.v1.Freeze
+ */
+export type Freeze = Message<"watchbill.v1.Freeze"> & {
+  /**
+   * A space, "space/agent", or empty for the whole deployment.
+   *
+   * @generated from field: string scope = 1;
+   */
+  scope: string;
+
+  /**
+   * @generated from field: string reason = 2;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: string by = 3;
+   */
+  by: string;
+
+  /**
+   * @generated from field: string time = 4;
+   */
+  time: string;
+};
+
+/**
+ * Describes the message watchbill.v1.Freeze.
+ * Use `create(FreezeSchema)` to create a new message.
+ */
+export const FreezeSchema: GenMessage<Freeze> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 36);
+
+/**
+ * @generated from message watchbill.v1.ListFreezesRequest
+ */
+export type ListFreezesRequest = Message<"watchbill.v1.ListFreezesRequest"> & {
+};
+
+/**
+ * Describes the message watchbill.v1.ListFreezesRequest.
+ * Use `create(ListFreezesRequestSchema)` to create a new message.
+ */
+export const ListFreezesRequestSchema: GenMessage<ListFreezesRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 37);
+
+/**
+ * @generated from message watchbill.v1.ListFreezesResponse
+ */
+export type ListFreezesResponse = Message<"watchbill.v1.ListFreezesResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.Freeze freezes = 1;
+   */
+  freezes: Freeze[];
+};
+
+/**
+ * Describes the message watchbill.v1.ListFreezesResponse.
+ * Use `create(ListFreezesResponseSchema)` to create a new message.
+ */
+export const ListFreezesResponseSchema: GenMessage<ListFreezesResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 38);
+
+/**
+ * @generated from message watchbill.v1.SetFreezeRequest
+ */
+export type SetFreezeRequest = Message<"watchbill.v1.SetFreezeRequest"> & {
+  /**
+   * @generated from field: string scope = 1;
+   */
+  scope: string;
+
+  /**
+   * @generated from field: bool frozen = 2;
+   */
+  frozen: boolean;
+
+  /**
+   * @generated from field: string reason = 3;
+   */
+  reason: string;
+};
+
+/**
+ * Describes the message watchbill.v1.SetFreezeRequest.
+ * Use `create(SetFreezeRequestSchema)` to create a new message.
+ */
+export const SetFreezeRequestSchema: GenMessage<SetFreezeRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 39);
+
+/**
+ * @generated from message watchbill.v1.SetFreezeResponse
+ */
+export type SetFreezeResponse = Message<"watchbill.v1.SetFreezeResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.Freeze freezes = 1;
+   */
+  freezes: Freeze[];
+};
+
+/**
+ * Describes the message watchbill.v1.SetFreezeResponse.
+ * Use `create(SetFreezeResponseSchema)` to create a new message.
+ */
+export const SetFreezeResponseSchema: GenMessage<SetFreezeResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 40);
+
+/**
+ * @generated from message watchbill.v1.AuditRecord
+ */
+export type AuditRecord = Message<"watchbill.v1.AuditRecord"> & {
+  /**
+   * @generated from field: string time = 1;
+   */
+  time: string;
+
+  /**
+   * allow, ask, deny or record for a call; freeze or unfreeze for the switch.
+   *
+   * @generated from field: string verdict = 2;
+   */
+  verdict: string;
+
+  /**
+   * @generated from field: string rule = 3;
+   */
+  rule: string;
+
+  /**
+   * @generated from field: string reason = 4;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: repeated string decided_by = 5;
+   */
+  decidedBy: string[];
+
+  /**
+   * @generated from field: string run_id = 6;
+   */
+  runId: string;
+
+  /**
+   * @generated from field: string call_id = 7;
+   */
+  callId: string;
+
+  /**
+   * @generated from field: repeated string lineage = 8;
+   */
+  lineage: string[];
+
+  /**
+   * @generated from field: string requester = 9;
+   */
+  requester: string;
+
+  /**
+   * @generated from field: string tool = 10;
+   */
+  tool: string;
+
+  /**
+   * @generated from field: google.protobuf.Struct arguments = 11;
+   */
+  arguments?: JsonObject | undefined;
+
+  /**
+   * @generated from field: string effect = 12;
+   */
+  effect: string;
+
+  /**
+   * @generated from field: string resource = 13;
+   */
+  resource: string;
+
+  /**
+   * @generated from field: string operation = 14;
+   */
+  operation: string;
+
+  /**
+   * What became of an action.
+   *
+   * @generated from field: optional string state = 15;
+   */
+  state?: string | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.AuditRecord.
+ * Use `create(AuditRecordSchema)` to create a new message.
+ */
+export const AuditRecordSchema: GenMessage<AuditRecord> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 41);
+
+/**
+ * @generated from message watchbill.v1.ListAuditRequest
+ */
+export type ListAuditRequest = Message<"watchbill.v1.ListAuditRequest"> & {
+  /**
+   * In trees.
+   *
+   * @generated from field: uint32 limit = 1;
+   */
+  limit: number;
+
+  /**
+   * @generated from field: string page_token = 2;
+   */
+  pageToken: string;
+
+  /**
+   * @generated from field: string run_id = 3;
+   */
+  runId: string;
+
+  /**
+   * @generated from field: string since = 4;
+   */
+  since: string;
+};
+
+/**
+ * Describes the message watchbill.v1.ListAuditRequest.
+ * Use `create(ListAuditRequestSchema)` to create a new message.
+ */
+export const ListAuditRequestSchema: GenMessage<ListAuditRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 42);
+
+/**
+ * @generated from message watchbill.v1.ListAuditResponse
+ */
+export type ListAuditResponse = Message<"watchbill.v1.ListAuditResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.AuditRecord records = 1;
+   */
+  records: AuditRecord[];
+
+  /**
+   * @generated from field: optional string next_page_token = 2;
+   */
+  nextPageToken?: string | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.ListAuditResponse.
+ * Use `create(ListAuditResponseSchema)` to create a new message.
+ */
+export const ListAuditResponseSchema: GenMessage<ListAuditResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 43);
+
+/**
  * @generated from service watchbill.v1.GatewayService
  */
 export const GatewayService: GenService<{
@@ -1177,6 +1516,38 @@ export const GatewayService: GenService<{
     methodKind: "unary";
     input: typeof DecideApprovalRequestSchema;
     output: typeof DecideApprovalResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.ApplyAction
+   */
+  applyAction: {
+    methodKind: "unary";
+    input: typeof ApplyActionRequestSchema;
+    output: typeof ApplyActionResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.ListFreezes
+   */
+  listFreezes: {
+    methodKind: "unary";
+    input: typeof ListFreezesRequestSchema;
+    output: typeof ListFreezesResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.SetFreeze
+   */
+  setFreeze: {
+    methodKind: "unary";
+    input: typeof SetFreezeRequestSchema;
+    output: typeof SetFreezeResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.ListAudit
+   */
+  listAudit: {
+    methodKind: "unary";
+    input: typeof ListAuditRequestSchema;
+    output: typeof ListAuditResponseSchema;
   },
   /**
    * @generated from rpc watchbill.v1.GatewayService.ListRejections

@@ -6,7 +6,7 @@
 
 import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Approval } from "./api_pb.ts";
+import type { Approval, Freeze } from "./api_pb.ts";
 import { file_watchbill_v1_api } from "./api_pb.ts";
 import type { Command, Confine, Effect, Mode } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/call.proto.
  */
 export const file_watchbill_v1_call: GenFile = /*@__PURE__*/
-  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCK0AQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCRIlCgRvbmx5GAggASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcyIaCglUb29sTmFtZXMSDQoFbmFtZXMYASADKAkilAEKDVN1Ym1pdFJlcXVlc3QSIAoEY2FsbBgBIAEoCzISLndhdGNoYmlsbC52MS5DYWxsEiQKBmludGVudBgCIAEoDjIULndhdGNoYmlsbC52MS5JbnRlbnQSJgoIZGVjaXNpb24YAyABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAQgASgJIsABCg5TdWJtaXRSZXNwb25zZRIkCgZlZmZlY3QYASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EigKB291dGNvbWUYAiABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZUgAEioKCGFwcHJvdmFsGAMgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsSAASKAoHY2xlYXJlZBgEIAEoCzIVLndhdGNoYmlsbC52MS5DbGVhcmVkSABCCAoGYW5zd2VyIhgKB0NsZWFyZWQSDQoFYWdlbnQYASABKAkiiQEKB091dGNvbWUSDAoEdGV4dBgBIAEoCRIQCghpc19lcnJvchgCIAEoCBIoCgVzdGF0ZRgDIAEoDjIZLndhdGNoYmlsbC52MS5BY3Rpb25TdGF0ZRIMCgRydWxlGAQgASgJEhIKCmRlY2lkZWRfYnkYBSABKAkSEgoKc2l6ZV9ieXRlcxgGIAEoASJQCg9BcHByb3ZhbFJlcXVlc3QSKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSEwoLY2FsbF9kaWdlc3QYAiABKAkicAoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIKCgJieRgDIAEoCRIOCgZyZWFzb24YBCABKAkSDQoFYXRfbXMYBSABKAEiqAIKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEiYKB3B1cnBvc2UYCCABKA4yFS53YXRjaGJpbGwudjEuUHVycG9zZRIUCgx3b3Jrc3BhY2VfaWQYCSABKAkSDgoGYnVuZGxlGAogASgJEiYKB2NvbmZpbmUYCyABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZSIxCgpSYXRlV2luZG93EiMKBHVzZXMYASADKAsyFS53YXRjaGJpbGwudjEuUmF0ZVVzZSImCgdSYXRlVXNlEgwKBGNhbGwYASABKAkSDQoFYXRfbXMYAiABKAEiUQoHUmVjZWlwdBIUCgpjbGFpbWVkX2J5GAEgASgJSAASKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSABCBgoEa2luZCJLCg5FeGVjdXRlUmVxdWVzdBIkCgZwZXJtaXQYASABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAIgASgJIjkKD0V4ZWN1dGVSZXNwb25zZRImCgdvdXRjb21lGAEgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUqVwoGSW50ZW50EhYKEklOVEVOVF9VTlNQRUNJRklFRBAAEhAKDElOVEVOVF9KVURHRRABEg4KCklOVEVOVF9SVU4QAhITCg9JTlRFTlRfV0lUSERSQVcQAyrLAQoLQWN0aW9uU3RhdGUSHAoYQUNUSU9OX1NUQVRFX1VOU1BFQ0lGSUVEEAASGQoVQUNUSU9OX1NUQVRFX1BST1BPU0VEEAESGgoWQUNUSU9OX1NUQVRFX0FUVEVNUFRFRBACEhkKFUFDVElPTl9TVEFURV9WRVJJRklFRBADEhcKE0FDVElPTl9TVEFURV9ERU5JRUQQBBIXChNBQ1RJT05fU1RBVEVfRkFJTEVEEAUSGgoWQUNUSU9OX1NUQVRFX1VOQ0VSVEFJThAGKnIKBlJ1bGluZxIWChJSVUxJTkdfVU5TUEVDSUZJRUQQABITCg9SVUxJTkdfQVBQUk9WRUQQARIRCg1SVUxJTkdfREVOSUVEEAISEgoOUlVMSU5HX0VYUElSRUQQAxIUChBSVUxJTkdfV0lUSERSQVdOEAQqXAoHUHVycG9zZRIXChNQVVJQT1NFX1VOU1BFQ0lGSUVEEAASEQoNUFVSUE9TRV9TVEFSVBABEhMKD1BVUlBPU0VfQ09MTEVDVBACEhAKDFBVUlBPU0VfU1RPUBADMlIKC0dhdGVTZXJ2aWNlEkMKBlN1Ym1pdBIbLndhdGNoYmlsbC52MS5TdWJtaXRSZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLlN1Ym1pdFJlc3BvbnNlMlcKDVJ1bm5lclNlcnZpY2USRgoHRXhlY3V0ZRIcLndhdGNoYmlsbC52MS5FeGVjdXRlUmVxdWVzdBodLndhdGNoYmlsbC52MS5FeGVjdXRlUmVzcG9uc2ViBnByb3RvMw", [file_watchbill_v1_api, file_watchbill_v1_definition]);
+  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCLHAQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCRIlCgRvbmx5GAggASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcxIRCglyZXF1ZXN0ZXIYCSABKAkiGgoJVG9vbE5hbWVzEg0KBW5hbWVzGAEgAygJIqQBCg1TdWJtaXRSZXF1ZXN0EiAKBGNhbGwYASABKAsyEi53YXRjaGJpbGwudjEuQ2FsbBIkCgZpbnRlbnQYAiABKA4yFC53YXRjaGJpbGwudjEuSW50ZW50EiYKCGRlY2lzaW9uGAMgASgLMhQud2F0Y2hiaWxsLnYxLlNpZ25lZBITCgt0cmFjZXBhcmVudBgEIAEoCRIOCgZyZWFzb24YBSABKAki6AEKDlN1Ym1pdFJlc3BvbnNlEiQKBmVmZmVjdBgBIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSAASKgoIYXBwcm92YWwYAyABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWxIABIoCgdjbGVhcmVkGAQgASgLMhUud2F0Y2hiaWxsLnYxLkNsZWFyZWRIABImCgdncm91bmRzGAUgASgLMhUud2F0Y2hiaWxsLnYxLkdyb3VuZHNCCAoGYW5zd2VyInEKB0dyb3VuZHMSDwoHdmVyZGljdBgBIAEoCRIMCgRydWxlGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglvcGVyYXRpb24YBSABKAkSEgoKZGVjaWRlZF9ieRgGIAMoCSIYCgdDbGVhcmVkEg0KBWFnZW50GAEgASgJIpgBCgdPdXRjb21lEgwKBHRleHQYASABKAkSEAoIaXNfZXJyb3IYAiABKAgSKAoFc3RhdGUYAyABKA4yGS53YXRjaGJpbGwudjEuQWN0aW9uU3RhdGUSDAoEcnVsZRgEIAEoCRISCgpkZWNpZGVkX2J5GAUgASgJEhIKCnNpemVfYnl0ZXMYBiABKAESDQoFYmFzaXMYByABKAkiXwoPQXBwcm92YWxSZXF1ZXN0EigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhMKC2NhbGxfZGlnZXN0GAIgASgJEg0KBWJhc2lzGAMgASgJIjUKBlBlcnNvbhIMCgRuYW1lGAEgASgJEg0KBXJvbGVzGAIgAygJEg4KBmdyb3VwcxgDIAMoCSKVAQoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIgCgJieRgDIAMoCzIULndhdGNoYmlsbC52MS5QZXJzb24SDgoGcmVhc29uGAQgASgJEg0KBWF0X21zGAUgASgBEg0KBWJhc2lzGAYgASgJImYKB0ZyZWV6ZXMSJQoHZnJlZXplcxgBIAMoCzIULndhdGNoYmlsbC52MS5GcmVlemUSJAoGY2hhbmdlGAIgASgLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZRIOCgZmcm96ZW4YAyABKAgiqAIKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEiYKB3B1cnBvc2UYCCABKA4yFS53YXRjaGJpbGwudjEuUHVycG9zZRIUCgx3b3Jrc3BhY2VfaWQYCSABKAkSDgoGYnVuZGxlGAogASgJEiYKB2NvbmZpbmUYCyABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZSIxCgpSYXRlV2luZG93EiMKBHVzZXMYASADKAsyFS53YXRjaGJpbGwudjEuUmF0ZVVzZSImCgdSYXRlVXNlEgwKBGNhbGwYASABKAkSDQoFYXRfbXMYAiABKAEiUQoHUmVjZWlwdBIUCgpjbGFpbWVkX2J5GAEgASgJSAASKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSABCBgoEa2luZCJLCg5FeGVjdXRlUmVxdWVzdBIkCgZwZXJtaXQYASABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAIgASgJIjkKD0V4ZWN1dGVSZXNwb25zZRImCgdvdXRjb21lGAEgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUqVwoGSW50ZW50EhYKEklOVEVOVF9VTlNQRUNJRklFRBAAEhAKDElOVEVOVF9KVURHRRABEg4KCklOVEVOVF9SVU4QAhITCg9JTlRFTlRfV0lUSERSQVcQAyrLAQoLQWN0aW9uU3RhdGUSHAoYQUNUSU9OX1NUQVRFX1VOU1BFQ0lGSUVEEAASGQoVQUNUSU9OX1NUQVRFX1BST1BPU0VEEAESGgoWQUNUSU9OX1NUQVRFX0FUVEVNUFRFRBACEhkKFUFDVElPTl9TVEFURV9WRVJJRklFRBADEhcKE0FDVElPTl9TVEFURV9ERU5JRUQQBBIXChNBQ1RJT05fU1RBVEVfRkFJTEVEEAUSGgoWQUNUSU9OX1NUQVRFX1VOQ0VSVEFJThAGKnIKBlJ1bGluZxIWChJSVUxJTkdfVU5TUEVDSUZJRUQQABITCg9SVUxJTkdfQVBQUk9WRUQQARIRCg1SVUxJTkdfREVOSUVEEAISEgoOUlVMSU5HX0VYUElSRUQQAxIUChBSVUxJTkdfV0lUSERSQVdOEAQqcQoHUHVycG9zZRIXChNQVVJQT1NFX1VOU1BFQ0lGSUVEEAASEQoNUFVSUE9TRV9TVEFSVBABEhMKD1BVUlBPU0VfQ09MTEVDVBACEhAKDFBVUlBPU0VfU1RPUBADEhMKD1BVUlBPU0VfUFJFVklFVxAEMlIKC0dhdGVTZXJ2aWNlEkMKBlN1Ym1pdBIbLndhdGNoYmlsbC52MS5TdWJtaXRSZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLlN1Ym1pdFJlc3BvbnNlMlcKDVJ1bm5lclNlcnZpY2USRgoHRXhlY3V0ZRIcLndhdGNoYmlsbC52MS5FeGVjdXRlUmVxdWVzdBodLndhdGNoYmlsbC52MS5FeGVjdXRlUmVzcG9uc2ViBnByb3RvMw", [file_watchbill_v1_api, file_watchbill_v1_definition]);
 
 /**
  * @generated from message watchbill.v1.Signed
@@ -91,6 +91,11 @@ export type Call = Message<"watchbill.v1.Call"> & {
    * @generated from field: watchbill.v1.ToolNames only = 8;
    */
   only?: ToolNames | undefined;
+
+  /**
+   * @generated from field: string requester = 9;
+   */
+  requester: string;
 };
 
 /**
@@ -142,6 +147,13 @@ export type SubmitRequest = Message<"watchbill.v1.SubmitRequest"> & {
    * @generated from field: string traceparent = 4;
    */
   traceparent: string;
+
+  /**
+   * What the agent said as it made the call.
+   *
+   * @generated from field: string reason = 5;
+   */
+  reason: string;
 };
 
 /**
@@ -182,6 +194,11 @@ export type SubmitResponse = Message<"watchbill.v1.SubmitResponse"> & {
     value: Cleared;
     case: "cleared";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * @generated from field: watchbill.v1.Grounds grounds = 5;
+   */
+  grounds?: Grounds | undefined;
 };
 
 /**
@@ -190,6 +207,52 @@ export type SubmitResponse = Message<"watchbill.v1.SubmitResponse"> & {
  */
 export const SubmitResponseSchema: GenMessage<SubmitResponse> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_call, 4);
+
+/**
+ * Why the gate answered as it did. The journal keeps this for the audit.
+ *
+ * @generated from message watchbill.v1.Grounds
+ */
+export type Grounds = Message<"watchbill.v1.Grounds"> & {
+  /**
+   * allow, ask, deny or record.
+   *
+   * @generated from field: string verdict = 1;
+   */
+  verdict: string;
+
+  /**
+   * @generated from field: string rule = 2;
+   */
+  rule: string;
+
+  /**
+   * @generated from field: string reason = 3;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: string resource = 4;
+   */
+  resource: string;
+
+  /**
+   * @generated from field: string operation = 5;
+   */
+  operation: string;
+
+  /**
+   * @generated from field: repeated string decided_by = 6;
+   */
+  decidedBy: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.Grounds.
+ * Use `create(GroundsSchema)` to create a new message.
+ */
+export const GroundsSchema: GenMessage<Grounds> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 5);
 
 /**
  * Nothing stands in the call's way.
@@ -210,7 +273,7 @@ export type Cleared = Message<"watchbill.v1.Cleared"> & {
  * Use `create(ClearedSchema)` to create a new message.
  */
 export const ClearedSchema: GenMessage<Cleared> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 5);
+  messageDesc(file_watchbill_v1_call, 6);
 
 /**
  * @generated from message watchbill.v1.Outcome
@@ -251,6 +314,13 @@ export type Outcome = Message<"watchbill.v1.Outcome"> & {
    * @generated from field: double size_bytes = 6;
    */
   sizeBytes: number;
+
+  /**
+   * For a preview, a digest of the file that would be replaced.
+   *
+   * @generated from field: string basis = 7;
+   */
+  basis: string;
 };
 
 /**
@@ -258,7 +328,7 @@ export type Outcome = Message<"watchbill.v1.Outcome"> & {
  * Use `create(OutcomeSchema)` to create a new message.
  */
 export const OutcomeSchema: GenMessage<Outcome> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 6);
+  messageDesc(file_watchbill_v1_call, 7);
 
 /**
  * @generated from message watchbill.v1.ApprovalRequest
@@ -273,6 +343,13 @@ export type ApprovalRequest = Message<"watchbill.v1.ApprovalRequest"> & {
    * @generated from field: string call_digest = 2;
    */
   callDigest: string;
+
+  /**
+   * The file as the approver is shown it.
+   *
+   * @generated from field: string basis = 3;
+   */
+  basis: string;
 };
 
 /**
@@ -280,7 +357,34 @@ export type ApprovalRequest = Message<"watchbill.v1.ApprovalRequest"> & {
  * Use `create(ApprovalRequestSchema)` to create a new message.
  */
 export const ApprovalRequestSchema: GenMessage<ApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 7);
+  messageDesc(file_watchbill_v1_call, 8);
+
+/**
+ * @generated from message watchbill.v1.Person
+ */
+export type Person = Message<"watchbill.v1.Person"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: repeated string roles = 2;
+   */
+  roles: string[];
+
+  /**
+   * @generated from field: repeated string groups = 3;
+   */
+  groups: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.Person.
+ * Use `create(PersonSchema)` to create a new message.
+ */
+export const PersonSchema: GenMessage<Person> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 9);
 
 /**
  * @generated from message watchbill.v1.Decision
@@ -299,9 +403,9 @@ export type Decision = Message<"watchbill.v1.Decision"> & {
   ruling: Ruling;
 
   /**
-   * @generated from field: string by = 3;
+   * @generated from field: repeated watchbill.v1.Person by = 3;
    */
-  by: string;
+  by: Person[];
 
   /**
    * @generated from field: string reason = 4;
@@ -312,6 +416,11 @@ export type Decision = Message<"watchbill.v1.Decision"> & {
    * @generated from field: double at_ms = 5;
    */
   atMs: number;
+
+  /**
+   * @generated from field: string basis = 6;
+   */
+  basis: string;
 };
 
 /**
@@ -319,7 +428,36 @@ export type Decision = Message<"watchbill.v1.Decision"> & {
  * Use `create(DecisionSchema)` to create a new message.
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 8);
+  messageDesc(file_watchbill_v1_call, 10);
+
+/**
+ * The freezes in force, and the change that led to them.
+ *
+ * @generated from message watchbill.v1.Freezes
+ */
+export type Freezes = Message<"watchbill.v1.Freezes"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.Freeze freezes = 1;
+   */
+  freezes: Freeze[];
+
+  /**
+   * @generated from field: watchbill.v1.Freeze change = 2;
+   */
+  change?: Freeze | undefined;
+
+  /**
+   * @generated from field: bool frozen = 3;
+   */
+  frozen: boolean;
+};
+
+/**
+ * Describes the message watchbill.v1.Freezes.
+ * Use `create(FreezesSchema)` to create a new message.
+ */
+export const FreezesSchema: GenMessage<Freezes> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 11);
 
 /**
  * @generated from message watchbill.v1.Permit
@@ -394,7 +532,7 @@ export type Permit = Message<"watchbill.v1.Permit"> & {
  * Use `create(PermitSchema)` to create a new message.
  */
 export const PermitSchema: GenMessage<Permit> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 9);
+  messageDesc(file_watchbill_v1_call, 12);
 
 /**
  * The recent calls that one rateLimit hook has let through.
@@ -413,7 +551,7 @@ export type RateWindow = Message<"watchbill.v1.RateWindow"> & {
  * Use `create(RateWindowSchema)` to create a new message.
  */
 export const RateWindowSchema: GenMessage<RateWindow> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 10);
+  messageDesc(file_watchbill_v1_call, 13);
 
 /**
  * @generated from message watchbill.v1.RateUse
@@ -435,7 +573,7 @@ export type RateUse = Message<"watchbill.v1.RateUse"> & {
  * Use `create(RateUseSchema)` to create a new message.
  */
 export const RateUseSchema: GenMessage<RateUse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 11);
+  messageDesc(file_watchbill_v1_call, 14);
 
 /**
  * @generated from message watchbill.v1.Receipt
@@ -466,7 +604,7 @@ export type Receipt = Message<"watchbill.v1.Receipt"> & {
  * Use `create(ReceiptSchema)` to create a new message.
  */
 export const ReceiptSchema: GenMessage<Receipt> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 12);
+  messageDesc(file_watchbill_v1_call, 15);
 
 /**
  * @generated from message watchbill.v1.ExecuteRequest
@@ -488,7 +626,7 @@ export type ExecuteRequest = Message<"watchbill.v1.ExecuteRequest"> & {
  * Use `create(ExecuteRequestSchema)` to create a new message.
  */
 export const ExecuteRequestSchema: GenMessage<ExecuteRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 13);
+  messageDesc(file_watchbill_v1_call, 16);
 
 /**
  * @generated from message watchbill.v1.ExecuteResponse
@@ -505,7 +643,7 @@ export type ExecuteResponse = Message<"watchbill.v1.ExecuteResponse"> & {
  * Use `create(ExecuteResponseSchema)` to create a new message.
  */
 export const ExecuteResponseSchema: GenMessage<ExecuteResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 14);
+  messageDesc(file_watchbill_v1_call, 17);
 
 /**
  * @generated from enum watchbill.v1.Intent
@@ -653,6 +791,13 @@ export enum Purpose {
    * @generated from enum value: PURPOSE_STOP = 3;
    */
   STOP = 3,
+
+  /**
+   * Change nothing: give the diff, or check the precondition.
+   *
+   * @generated from enum value: PURPOSE_PREVIEW = 4;
+   */
+  PREVIEW = 4,
 }
 
 /**

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/definition.proto.
  */
 export const file_watchbill_v1_definition: GenFile = /*@__PURE__*/
-  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIj0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkSDgoGc291cmNlGAMgASgJIroDCg9BZ2VudERlZmluaXRpb24SDQoFc3BhY2UYASABKAkSEgoKc3BhY2VfbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRuYW1lGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJEhAKCGNhdGVnb3J5GAYgASgJEhcKD3Byb21wdF90ZW1wbGF0ZRgHIAEoCRIoCgVtb2RlbBgIIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIgCgRtb2RlGAogASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSKgoGYnVkZ2V0GAsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxIrCgV0b29scxgMIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIVCg1ibG9ja2VkX3Rvb2xzGA0gAygJEiEKBWhvb2tzGA4gAygLMhIud2F0Y2hiaWxsLnYxLkhvb2sSIwoGc2tpbGxzGA8gAygLMhMud2F0Y2hiaWxsLnYxLlNraWxsEg4KBmJ1bmRsZRgQIAEoCSI5CgVTa2lsbBIMCgRuYW1lGAEgASgJEhAKCHRyaWdnZXJzGAIgAygJEhAKCHRlbXBsYXRlGAMgASgJIjEKBkJ1bmRsZRInCgVmaWxlcxgBIAMoCzIYLndhdGNoYmlsbC52MS5CdW5kbGVGaWxlIj8KCkJ1bmRsZUZpbGUSDAoEcGF0aBgBIAEoCRIPCgdjb250ZW50GAIgASgMEhIKCmV4ZWN1dGFibGUYAyABKAgigQEKC01vZGVsQ2hvaWNlEhAKCHByb3ZpZGVyGAEgASgJEgoKAmlkGAIgASgJEhAKCGJhc2VfdXJsGAMgASgJEhgKEGFwaV9rZXlfdmFyaWFibGUYBCABKAkSGAoLdGVtcGVyYXR1cmUYBSABKAFIAIgBAUIOCgxfdGVtcGVyYXR1cmUiqAIKDEJ1ZGdldExpbWl0cxIWCgltYXhfdHVybnMYASABKAFIAIgBARIXCgptYXhfdG9rZW5zGAIgASgBSAGIAQESGQoMbWF4X2Nvc3RfdXNkGAMgASgBSAKIAQESGAoLbWF4X3NlY29uZHMYBCABKAFIA4gBARIWCgltYXhfZGVwdGgYBSABKAFIBIgBARIVCghtYXhfcnVucxgGIAEoAUgFiAEBEhkKDG1heF9jaGlsZHJlbhgHIAEoAUgGiAEBQgwKCl9tYXhfdHVybnNCDQoLX21heF90b2tlbnNCDwoNX21heF9jb3N0X3VzZEIOCgxfbWF4X3NlY29uZHNCDAoKX21heF9kZXB0aEILCglfbWF4X3J1bnNCDwoNX21heF9jaGlsZHJlbiLwAgoOVG9vbERlZmluaXRpb24SDAoEbmFtZRgBIAEoCRITCgtkZXNjcmlwdGlvbhgCIAEoCRIUCgxpbnB1dF9zY2hlbWEYAyABKAkSJAoGZWZmZWN0GAQgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIWCg5zaGVsbF9hcmd1bWVudBgFIAEoCRINCgVuYW1lZBgGIAEoCBIWCg5hbHdheXNfY29uZmlybRgHIAEoCBISCgpyZWFkc19vbmx5GAggASgIEigKB2NvbW1hbmQYCSABKAsyFS53YXRjaGJpbGwudjEuQ29tbWFuZEgAEi4KCmRlbGVnYXRpb24YCiABKAsyGC53YXRjaGJpbGwudjEuRGVsZWdhdGlvbkgAEiQKBXByb3NlGAsgASgLMhMud2F0Y2hiaWxsLnYxLlByb3NlSAASJAoFc3Bhd24YDCABKAsyEy53YXRjaGJpbGwudjEuU3Bhd25IAEIGCgRraW5kIpQBCgdDb21tYW5kEg4KBnNjcmlwdBgBIAEoCRINCgVwcm9iZRgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESHQoVcHJvYmVfdGltZW91dF9zZWNvbmRzGAQgASgBEjIKCnBhcmFtZXRlcnMYBSADKAsyHi53YXRjaGJpbGwudjEuQ29tbWFuZFBhcmFtZXRlciJJChBDb21tYW5kUGFyYW1ldGVyEgwKBG5hbWUYASABKAkSEAoIdmFyaWFibGUYAiABKAkSFQoNZGVmYXVsdF92YWx1ZRgDIAEoCSJxCgpEZWxlZ2F0aW9uEjQKBmFnZW50cxgBIAMoCzIkLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uLkFnZW50c0VudHJ5Gi0KC0FnZW50c0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiHQoFUHJvc2USFAoMaW5zdHJ1Y3Rpb25zGAEgASgJIgcKBVNwYXduIt0CCgRIb29rEg0KBXRvb2xzGAEgAygJEg8KB21lc3NhZ2UYAiABKAkSMQoMY29uZmlybV91c2VyGAMgASgLMhkud2F0Y2hiaWxsLnYxLkNvbmZpcm1Vc2VySAASOQoQY29uZmlybV9jb21tYW5kcxgEIAEoCzIdLndhdGNoYmlsbC52MS5Db25maXJtQ29tbWFuZHNIABI3Cg92YWxpZGF0ZV9vdXRwdXQYBSABKAsyHC53YXRjaGJpbGwudjEuVmFsaWRhdGVPdXRwdXRIABItCgpyYXRlX2xpbWl0GAYgASgLMhcud2F0Y2hiaWxsLnYxLlJhdGVMaW1pdEgAEigKB2NvbmZpbmUYByABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZUgAEiwKB2NvbW1hbmQYCCABKAsyGS53YXRjaGJpbGwudjEuSG9va0NvbW1hbmRIAEIHCgVjaGVjayIzCg5WYWxpZGF0ZU91dHB1dBIRCgltYXhfYnl0ZXMYASABKAESDgoGc2NoZW1hGAIgASgJIi0KCVJhdGVMaW1pdBILCgNtYXgYASABKA0SEwoLcGVyX3NlY29uZHMYAiABKAEiGAoHQ29uZmluZRINCgVwYXRocxgBIAMoCSJFCgtIb29rQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSFwoPdGltZW91dF9zZWNvbmRzGAIgASgBEg0KBWFmdGVyGAMgASgIIjEKC0NvbmZpcm1Vc2VyEiIKBGZyb20YASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0IiMKD0NvbmZpcm1Db21tYW5kcxIQCghwYXR0ZXJucxgBIAMoCSpPCgRNb2RlEhQKEE1PREVfVU5TUEVDSUZJRUQQABINCglNT0RFX0FVVE8QARIQCgxNT0RFX0FQUFJPVkUQAhIQCgxNT0RFX1BST1BPU0UQAyqQAQoGRWZmZWN0EhYKEkVGRkVDVF9VTlNQRUNJRklFRBAAEg8KC0VGRkVDVF9SRUFEEAESFAoQRUZGRUNUX1dPUktTUEFDRRACEhUKEUVGRkVDVF9JREVNUE9URU5UEAMSFwoTRUZGRUNUX1JFQ09OQ0lMQUJMRRAEEhcKE0VGRkVDVF9JUlJFVkVSU0lCTEUQBWIGcHJvdG8z");
+  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIj0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkSDgoGc291cmNlGAMgASgJIo4ECg9BZ2VudERlZmluaXRpb24SDQoFc3BhY2UYASABKAkSEgoKc3BhY2VfbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRuYW1lGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJEhAKCGNhdGVnb3J5GAYgASgJEhcKD3Byb21wdF90ZW1wbGF0ZRgHIAEoCRIoCgVtb2RlbBgIIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIgCgRtb2RlGAogASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSKgoGYnVkZ2V0GAsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxIrCgV0b29scxgMIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIVCg1ibG9ja2VkX3Rvb2xzGA0gAygJEiEKBWhvb2tzGA4gAygLMhIud2F0Y2hiaWxsLnYxLkhvb2sSIwoGc2tpbGxzGA8gAygLMhMud2F0Y2hiaWxsLnYxLlNraWxsEg4KBmJ1bmRsZRgQIAEoCRIhCgVydWxlcxgRIAMoCzISLndhdGNoYmlsbC52MS5SdWxlEi8KCHByb2dyYW1zGBIgAygLMh0ud2F0Y2hiaWxsLnYxLkRlY2xhcmVkUHJvZ3JhbSJtCgRSdWxlEgoKAmlkGAEgASgJEgwKBHdoZW4YAiABKAkSDwoHdmVyZGljdBgDIAEoCRIOCgZyZWFzb24YBCABKAkSKgoJYXBwcm92ZXJzGAUgASgLMhcud2F0Y2hiaWxsLnYxLkFwcHJvdmVycyI5CglBcHByb3ZlcnMSDQoFcm9sZXMYASADKAkSDgoGZ3JvdXBzGAIgAygJEg0KBWNvdW50GAMgASgNIoEBCg9EZWNsYXJlZFByb2dyYW0SDAoEbmFtZRgBIAEoCRINCgVyZWFkcxgCIAEoCBITCgtzdWJjb21tYW5kcxgDIAMoCRIOCgZ2YWx1ZWQYBCADKAkSDQoFZmxhZ3MYBSADKAkSDgoGd3JpdGVzGAYgAygJEg0KBXdyYXBzGAcgASgIIjkKBVNraWxsEgwKBG5hbWUYASABKAkSEAoIdHJpZ2dlcnMYAiADKAkSEAoIdGVtcGxhdGUYAyABKAkiMQoGQnVuZGxlEicKBWZpbGVzGAEgAygLMhgud2F0Y2hiaWxsLnYxLkJ1bmRsZUZpbGUiPwoKQnVuZGxlRmlsZRIMCgRwYXRoGAEgASgJEg8KB2NvbnRlbnQYAiABKAwSEgoKZXhlY3V0YWJsZRgDIAEoCCKBAQoLTW9kZWxDaG9pY2USEAoIcHJvdmlkZXIYASABKAkSCgoCaWQYAiABKAkSEAoIYmFzZV91cmwYAyABKAkSGAoQYXBpX2tleV92YXJpYWJsZRgEIAEoCRIYCgt0ZW1wZXJhdHVyZRgFIAEoAUgAiAEBQg4KDF90ZW1wZXJhdHVyZSKoAgoMQnVkZ2V0TGltaXRzEhYKCW1heF90dXJucxgBIAEoAUgAiAEBEhcKCm1heF90b2tlbnMYAiABKAFIAYgBARIZCgxtYXhfY29zdF91c2QYAyABKAFIAogBARIYCgttYXhfc2Vjb25kcxgEIAEoAUgDiAEBEhYKCW1heF9kZXB0aBgFIAEoAUgEiAEBEhUKCG1heF9ydW5zGAYgASgBSAWIAQESGQoMbWF4X2NoaWxkcmVuGAcgASgBSAaIAQFCDAoKX21heF90dXJuc0INCgtfbWF4X3Rva2Vuc0IPCg1fbWF4X2Nvc3RfdXNkQg4KDF9tYXhfc2Vjb25kc0IMCgpfbWF4X2RlcHRoQgsKCV9tYXhfcnVuc0IPCg1fbWF4X2NoaWxkcmVuIpUDCg5Ub29sRGVmaW5pdGlvbhIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhQKDGlucHV0X3NjaGVtYRgDIAEoCRIkCgZlZmZlY3QYBCABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EhYKDnNoZWxsX2FyZ3VtZW50GAUgASgJEg0KBW5hbWVkGAYgASgIEhYKDmFsd2F5c19jb25maXJtGAcgASgIEhIKCnJlYWRzX29ubHkYCCABKAgSKAoHY29tbWFuZBgJIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kSAASLgoKZGVsZWdhdGlvbhgKIAEoCzIYLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uSAASJAoFcHJvc2UYCyABKAsyEy53YXRjaGJpbGwudjEuUHJvc2VIABIkCgVzcGF3bhgMIAEoCzITLndhdGNoYmlsbC52MS5TcGF3bkgAEhAKCHJlc291cmNlGA0gASgJEhEKCW9wZXJhdGlvbhgOIAEoCUIGCgRraW5kIqoBCgdDb21tYW5kEg4KBnNjcmlwdBgBIAEoCRINCgVwcm9iZRgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESHQoVcHJvYmVfdGltZW91dF9zZWNvbmRzGAQgASgBEjIKCnBhcmFtZXRlcnMYBSADKAsyHi53YXRjaGJpbGwudjEuQ29tbWFuZFBhcmFtZXRlchIUCgxwcmVjb25kaXRpb24YBiABKAkiSQoQQ29tbWFuZFBhcmFtZXRlchIMCgRuYW1lGAEgASgJEhAKCHZhcmlhYmxlGAIgASgJEhUKDWRlZmF1bHRfdmFsdWUYAyABKAkicQoKRGVsZWdhdGlvbhI0CgZhZ2VudHMYASADKAsyJC53YXRjaGJpbGwudjEuRGVsZWdhdGlvbi5BZ2VudHNFbnRyeRotCgtBZ2VudHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIh0KBVByb3NlEhQKDGluc3RydWN0aW9ucxgBIAEoCSIHCgVTcGF3biLdAgoESG9vaxINCgV0b29scxgBIAMoCRIPCgdtZXNzYWdlGAIgASgJEjEKDGNvbmZpcm1fdXNlchgDIAEoCzIZLndhdGNoYmlsbC52MS5Db25maXJtVXNlckgAEjkKEGNvbmZpcm1fY29tbWFuZHMYBCABKAsyHS53YXRjaGJpbGwudjEuQ29uZmlybUNvbW1hbmRzSAASNwoPdmFsaWRhdGVfb3V0cHV0GAUgASgLMhwud2F0Y2hiaWxsLnYxLlZhbGlkYXRlT3V0cHV0SAASLQoKcmF0ZV9saW1pdBgGIAEoCzIXLndhdGNoYmlsbC52MS5SYXRlTGltaXRIABIoCgdjb25maW5lGAcgASgLMhUud2F0Y2hiaWxsLnYxLkNvbmZpbmVIABIsCgdjb21tYW5kGAggASgLMhkud2F0Y2hiaWxsLnYxLkhvb2tDb21tYW5kSABCBwoFY2hlY2siMwoOVmFsaWRhdGVPdXRwdXQSEQoJbWF4X2J5dGVzGAEgASgBEg4KBnNjaGVtYRgCIAEoCSItCglSYXRlTGltaXQSCwoDbWF4GAEgASgNEhMKC3Blcl9zZWNvbmRzGAIgASgBIhgKB0NvbmZpbmUSDQoFcGF0aHMYASADKAkiRQoLSG9va0NvbW1hbmQSDgoGc2NyaXB0GAEgASgJEhcKD3RpbWVvdXRfc2Vjb25kcxgCIAEoARINCgVhZnRlchgDIAEoCCIxCgtDb25maXJtVXNlchIiCgRmcm9tGAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdCIjCg9Db25maXJtQ29tbWFuZHMSEAoIcGF0dGVybnMYASADKAkqTwoETW9kZRIUChBNT0RFX1VOU1BFQ0lGSUVEEAASDQoJTU9ERV9BVVRPEAESEAoMTU9ERV9BUFBST1ZFEAISEAoMTU9ERV9QUk9QT1NFEAMqkAEKBkVmZmVjdBIWChJFRkZFQ1RfVU5TUEVDSUZJRUQQABIPCgtFRkZFQ1RfUkVBRBABEhQKEEVGRkVDVF9XT1JLU1BBQ0UQAhIVChFFRkZFQ1RfSURFTVBPVEVOVBADEhcKE0VGRkVDVF9SRUNPTkNJTEFCTEUQBBIXChNFRkZFQ1RfSVJSRVZFUlNJQkxFEAViBnByb3RvMw");
 
 /**
  * Everything that a tree pins when it starts.
@@ -181,6 +181,18 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
    * @generated from field: string bundle = 16;
    */
   bundle: string;
+
+  /**
+   * Its space's and its own. They bind its descendants too, and can only restrict.
+   *
+   * @generated from field: repeated watchbill.v1.Rule rules = 17;
+   */
+  rules: Rule[];
+
+  /**
+   * @generated from field: repeated watchbill.v1.DeclaredProgram programs = 18;
+   */
+  programs: DeclaredProgram[];
 };
 
 /**
@@ -189,6 +201,131 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
  */
 export const AgentDefinitionSchema: GenMessage<AgentDefinition> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_definition, 3);
+
+/**
+ * @generated from message watchbill.v1.Rule
+ */
+export type Rule = Message<"watchbill.v1.Rule"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * CEL.
+   *
+   * @generated from field: string when = 2;
+   */
+  when: string;
+
+  /**
+   * "allow", "ask" or "deny".
+   *
+   * @generated from field: string verdict = 3;
+   */
+  verdict: string;
+
+  /**
+   * @generated from field: string reason = 4;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: watchbill.v1.Approvers approvers = 5;
+   */
+  approvers?: Approvers | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.Rule.
+ * Use `create(RuleSchema)` to create a new message.
+ */
+export const RuleSchema: GenMessage<Rule> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 4);
+
+/**
+ * Who must approve: this many people, each with one of the roles or groups. With neither, any approver.
+ *
+ * @generated from message watchbill.v1.Approvers
+ */
+export type Approvers = Message<"watchbill.v1.Approvers"> & {
+  /**
+   * @generated from field: repeated string roles = 1;
+   */
+  roles: string[];
+
+  /**
+   * @generated from field: repeated string groups = 2;
+   */
+  groups: string[];
+
+  /**
+   * @generated from field: uint32 count = 3;
+   */
+  count: number;
+};
+
+/**
+ * Describes the message watchbill.v1.Approvers.
+ * Use `create(ApproversSchema)` to create a new message.
+ */
+export const ApproversSchema: GenMessage<Approvers> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 5);
+
+/**
+ * What a space tells the gate about a program that is not in the gate's table.
+ *
+ * @generated from message watchbill.v1.DeclaredProgram
+ */
+export type DeclaredProgram = Message<"watchbill.v1.DeclaredProgram"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: bool reads = 2;
+   */
+  reads: boolean;
+
+  /**
+   * The subcommands that only read.
+   *
+   * @generated from field: repeated string subcommands = 3;
+   */
+  subcommands: string[];
+
+  /**
+   * Options with a value, options without one, and options with which it no longer only reads.
+   *
+   * @generated from field: repeated string valued = 4;
+   */
+  valued: string[];
+
+  /**
+   * @generated from field: repeated string flags = 5;
+   */
+  flags: string[];
+
+  /**
+   * @generated from field: repeated string writes = 6;
+   */
+  writes: string[];
+
+  /**
+   * It does nothing but run its operands as a command.
+   *
+   * @generated from field: bool wraps = 7;
+   */
+  wraps: boolean;
+};
+
+/**
+ * Describes the message watchbill.v1.DeclaredProgram.
+ * Use `create(DeclaredProgramSchema)` to create a new message.
+ */
+export const DeclaredProgramSchema: GenMessage<DeclaredProgram> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 6);
 
 /**
  * Instructions that join the prompt when the request has one of the triggers.
@@ -217,7 +354,7 @@ export type Skill = Message<"watchbill.v1.Skill"> & {
  * Use `create(SkillSchema)` to create a new message.
  */
 export const SkillSchema: GenMessage<Skill> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 4);
+  messageDesc(file_watchbill_v1_definition, 7);
 
 /**
  * A space's supporting files. The sandbox has them, read-only, at /skills, /tools and /hooks.
@@ -238,7 +375,7 @@ export type Bundle = Message<"watchbill.v1.Bundle"> & {
  * Use `create(BundleSchema)` to create a new message.
  */
 export const BundleSchema: GenMessage<Bundle> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 5);
+  messageDesc(file_watchbill_v1_definition, 8);
 
 /**
  * @generated from message watchbill.v1.BundleFile
@@ -267,7 +404,7 @@ export type BundleFile = Message<"watchbill.v1.BundleFile"> & {
  * Use `create(BundleFileSchema)` to create a new message.
  */
 export const BundleFileSchema: GenMessage<BundleFile> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 6);
+  messageDesc(file_watchbill_v1_definition, 9);
 
 /**
  * @generated from message watchbill.v1.ModelChoice
@@ -310,7 +447,7 @@ export type ModelChoice = Message<"watchbill.v1.ModelChoice"> & {
  * Use `create(ModelChoiceSchema)` to create a new message.
  */
 export const ModelChoiceSchema: GenMessage<ModelChoice> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 7);
+  messageDesc(file_watchbill_v1_definition, 10);
 
 /**
  * Narrows a budget. A limit that is absent leaves it as it was.
@@ -359,7 +496,7 @@ export type BudgetLimits = Message<"watchbill.v1.BudgetLimits"> & {
  * Use `create(BudgetLimitsSchema)` to create a new message.
  */
 export const BudgetLimitsSchema: GenMessage<BudgetLimits> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 8);
+  messageDesc(file_watchbill_v1_definition, 11);
 
 /**
  * @generated from message watchbill.v1.ToolDefinition
@@ -441,6 +578,18 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
     value: Spawn;
     case: "spawn";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * What it acts on, and how. Empty: the workspace, and the tool's name.
+   *
+   * @generated from field: string resource = 13;
+   */
+  resource: string;
+
+  /**
+   * @generated from field: string operation = 14;
+   */
+  operation: string;
 };
 
 /**
@@ -448,7 +597,7 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
  * Use `create(ToolDefinitionSchema)` to create a new message.
  */
 export const ToolDefinitionSchema: GenMessage<ToolDefinition> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 9);
+  messageDesc(file_watchbill_v1_definition, 12);
 
 /**
  * Bash source that finds each argument in a variable, so that no argument is ever parsed as source.
@@ -484,6 +633,13 @@ export type Command = Message<"watchbill.v1.Command"> & {
    * @generated from field: repeated watchbill.v1.CommandParameter parameters = 5;
    */
   parameters: CommandParameter[];
+
+  /**
+   * Must exit 0 just before the script runs. Empty: there is none.
+   *
+   * @generated from field: string precondition = 6;
+   */
+  precondition: string;
 };
 
 /**
@@ -491,7 +647,7 @@ export type Command = Message<"watchbill.v1.Command"> & {
  * Use `create(CommandSchema)` to create a new message.
  */
 export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 10);
+  messageDesc(file_watchbill_v1_definition, 13);
 
 /**
  * @generated from message watchbill.v1.CommandParameter
@@ -520,7 +676,7 @@ export type CommandParameter = Message<"watchbill.v1.CommandParameter"> & {
  * Use `create(CommandParameterSchema)` to create a new message.
  */
 export const CommandParameterSchema: GenMessage<CommandParameter> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 11);
+  messageDesc(file_watchbill_v1_definition, 14);
 
 /**
  * @generated from message watchbill.v1.Delegation
@@ -539,7 +695,7 @@ export type Delegation = Message<"watchbill.v1.Delegation"> & {
  * Use `create(DelegationSchema)` to create a new message.
  */
 export const DelegationSchema: GenMessage<Delegation> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 12);
+  messageDesc(file_watchbill_v1_definition, 15);
 
 /**
  * A tool that is only described. A child of the caller follows the description, with the caller's tools.
@@ -558,7 +714,7 @@ export type Prose = Message<"watchbill.v1.Prose"> & {
  * Use `create(ProseSchema)` to create a new message.
  */
 export const ProseSchema: GenMessage<Prose> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 13);
+  messageDesc(file_watchbill_v1_definition, 16);
 
 /**
  * Starts a child that the model describes: {name, systemPrompt, task, tools?}.
@@ -573,7 +729,7 @@ export type Spawn = Message<"watchbill.v1.Spawn"> & {
  * Use `create(SpawnSchema)` to create a new message.
  */
 export const SpawnSchema: GenMessage<Spawn> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 14);
+  messageDesc(file_watchbill_v1_definition, 17);
 
 /**
  * @generated from message watchbill.v1.Hook
@@ -638,7 +794,7 @@ export type Hook = Message<"watchbill.v1.Hook"> & {
  * Use `create(HookSchema)` to create a new message.
  */
 export const HookSchema: GenMessage<Hook> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 15);
+  messageDesc(file_watchbill_v1_definition, 18);
 
 /**
  * @generated from message watchbill.v1.ValidateOutput
@@ -664,7 +820,7 @@ export type ValidateOutput = Message<"watchbill.v1.ValidateOutput"> & {
  * Use `create(ValidateOutputSchema)` to create a new message.
  */
 export const ValidateOutputSchema: GenMessage<ValidateOutput> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 16);
+  messageDesc(file_watchbill_v1_definition, 19);
 
 /**
  * Counted over all runs of the agent that has the hook, and their descendants.
@@ -690,7 +846,7 @@ export type RateLimit = Message<"watchbill.v1.RateLimit"> & {
  * Use `create(RateLimitSchema)` to create a new message.
  */
 export const RateLimitSchema: GenMessage<RateLimit> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 17);
+  messageDesc(file_watchbill_v1_definition, 20);
 
 /**
  * @generated from message watchbill.v1.Confine
@@ -709,7 +865,7 @@ export type Confine = Message<"watchbill.v1.Confine"> & {
  * Use `create(ConfineSchema)` to create a new message.
  */
 export const ConfineSchema: GenMessage<Confine> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 18);
+  messageDesc(file_watchbill_v1_definition, 21);
 
 /**
  * Bash that runs in the sandbox, and blocks the call or its result.
@@ -738,7 +894,7 @@ export type HookCommand = Message<"watchbill.v1.HookCommand"> & {
  * Use `create(HookCommandSchema)` to create a new message.
  */
 export const HookCommandSchema: GenMessage<HookCommand> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 19);
+  messageDesc(file_watchbill_v1_definition, 22);
 
 /**
  * @generated from message watchbill.v1.ConfirmUser
@@ -757,7 +913,7 @@ export type ConfirmUser = Message<"watchbill.v1.ConfirmUser"> & {
  * Use `create(ConfirmUserSchema)` to create a new message.
  */
 export const ConfirmUserSchema: GenMessage<ConfirmUser> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 20);
+  messageDesc(file_watchbill_v1_definition, 23);
 
 /**
  * @generated from message watchbill.v1.ConfirmCommands
@@ -776,7 +932,7 @@ export type ConfirmCommands = Message<"watchbill.v1.ConfirmCommands"> & {
  * Use `create(ConfirmCommandsSchema)` to create a new message.
  */
 export const ConfirmCommandsSchema: GenMessage<ConfirmCommands> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 21);
+  messageDesc(file_watchbill_v1_definition, 24);
 
 /**
  * Ordered from the loosest to the strictest.

@@ -1,24 +1,38 @@
 import { create } from "@bufbuild/protobuf";
 import { AgentDefinitionSchema, EFFECTS, Effect, MODES, ToolDefinitionSchema } from "@watchbill/protocol";
 import { expect, test } from "vitest";
+import { authorityOf } from "./authority.ts";
 import { judge } from "./judge.ts";
 
 const tool = (fields) =>
   create(ToolDefinitionSchema, { name: "fix", inputSchema: '{"type":"object"}', named: true, ...fields });
 const bash = tool({ name: "bash", effect: Effect.WORKSPACE, shellArgument: "command" });
 
-function verdictOn({ granted = bash, latest = granted, mode = "auto", command, ...parent }) {
-  const agents = [{ id: "parent", ...parent }, { id: "caller" }].map((fields) =>
-    create(AgentDefinitionSchema, { space: "ops", ...fields }),
-  );
-  const authority = {
-    agents,
-    tool: granted,
-    latest: latest ?? undefined,
+function verdictOn({
+  granted = bash,
+  latest = granted,
+  mode = "auto",
+  command,
+  deployment = [],
+  programs,
+  ...parent
+}) {
+  const lineageWith = (offered) => [
+    create(AgentDefinitionSchema, { space: "ops", id: "parent", ...parent }),
+    create(AgentDefinitionSchema, { space: "ops", id: "caller", programs, tools: offered ? [offered] : [] }),
+  ];
+  const call = {
+    tool: granted.name,
+    arguments: JSON.stringify({ command }),
     mode: MODES[mode],
-    modeFrom: "the deployment",
+    lineage: ["ops/parent", "ops/caller"],
+    requester: "nats",
   };
-  const { verdict, rule } = judge(authority, { tool: granted.name, arguments: JSON.stringify({ command }) });
+  const authority = authorityOf({ mode: MODES[mode], rules: deployment }, call, {
+    pinned: lineageWith(granted),
+    latest: lineageWith(latest),
+  });
+  const { verdict, rule } = judge(authority, call, 0);
   return `${verdict} ${rule}`;
 }
 
@@ -112,6 +126,69 @@ test.each([
     "a class that was lowered does not",
     { granted: tool({ effect: Effect.IRREVERSIBLE }), latest: tool({ effect: Effect.READ }) },
     "ask mode:auto",
+  ],
+])("%s", (_why, given, expected) => {
+  expect(verdictOn(given)).toBe(expected);
+});
+
+const rule = (verdict, when = "true") => ({ id: verdict, verdict, when });
+const npm = rule("allow", 'commands.all(c, c[0] == "npm")');
+const asking = { mode: "approve", command: "npm test" };
+
+test.each([
+  ["the deployment allows what the mode would ask", { ...asking, deployment: [npm] }, "allow rule:allow"],
+  [
+    "but not another part of the command",
+    { ...asking, command: "npm test; touch a", deployment: [npm] },
+    "ask mode:approve",
+  ],
+  [
+    "nor what cannot be read",
+    { ...asking, command: 'eval "$X"', deployment: [rule("allow")] },
+    "ask mode:approve",
+  ],
+  [
+    "nor what an agent blocks",
+    { ...asking, deployment: [npm], blockedTools: ["npm"] },
+    "deny blockedTools:ops/parent",
+  ],
+  [
+    "nor what a hook asks about",
+    { ...asking, deployment: [npm], ...confirmFrom(Effect.READ) },
+    "ask hook:ops/parent",
+  ],
+  ["nor anything in propose", { ...asking, mode: "propose", deployment: [npm] }, "record mode:propose"],
+  ["an agent's rule cannot allow", { ...asking, rules: [npm] }, "ask mode:approve"],
+  ["the strictest rule wins", { ...asking, deployment: [rule("deny"), npm, rule("ask")] }, "deny rule:deny"],
+  [
+    "an ancestor's rule binds a read",
+    { command: "ls", rules: [rule("ask", 'agent == "caller"')] },
+    "ask rule:ops/parent:ask",
+  ],
+  [
+    "a rule that fails denies",
+    { command: "ls", deployment: [rule("allow", "args.missing")] },
+    "deny rule:allow",
+  ],
+  [
+    "a space's program reads",
+    { ...asking, command: "q depth -n a", programs: [{ name: "q", subcommands: ["depth"], valued: ["-n"] }] },
+    "allow mode:approve",
+  ],
+  [
+    "but cannot redefine a known one",
+    { ...asking, command: "rm a", programs: [{ name: "rm", reads: true }] },
+    "ask mode:approve",
+  ],
+  [
+    "nor hide one that is blocked",
+    { command: "q purge", blockedTools: ["q purge"], programs: [{ name: "q", subcommands: ["purge"] }] },
+    "deny blockedTools:ops/parent",
+  ],
+  [
+    "a space's wrapper is seen through",
+    { command: "retry git push", blockedTools: ["git push"], programs: [{ name: "retry", wraps: true }] },
+    "deny blockedTools:ops/parent",
   ],
 ])("%s", (_why, given, expected) => {
   expect(verdictOn(given)).toBe(expected);

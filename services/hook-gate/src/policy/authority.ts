@@ -1,10 +1,15 @@
-import type { ServiceContext } from "@watchbill/platform";
+import { equals } from "@bufbuild/protobuf";
+import type { ServiceContext, Settings } from "@watchbill/platform";
 import {
   type AgentDefinition,
   type Call,
+  type DeclaredProgram,
+  DeclaredProgramSchema,
   type Mode,
   qualifiedName,
+  type Rule,
   required,
+  ruleOf,
   strictest,
   type ToolDefinition,
 } from "@watchbill/protocol";
@@ -23,7 +28,15 @@ export interface Authority {
   /** Who set that mode. */
   modeFrom: string;
   workspace: string;
+  lineage: string[];
+  requester: string;
+  /** The deployment's. */
+  rules: Rule[];
+  /** What the caller's space declared when the tree began, and still does. */
+  programs: DeclaredProgram[];
 }
+
+const deploymentRules = new WeakMap<Settings["rules"], Rule[]>();
 
 /** A restriction that was published after the tree started applies. A later grant does not. */
 export async function authorityOver(
@@ -39,7 +52,24 @@ export async function authorityOver(
           call.lineage.map((name) => definitions.agent(current.agents.has(name) ? current : pinned, name)),
         );
 
+  return authorityOf(settings, call, { pinned: then, latest: now, workspace: pinned.workspace });
+}
+
+export function authorityOf(
+  settings: Settings,
+  call: Pick<Call, "tool" | "mode" | "lineage" | "requester" | "only">,
+  {
+    pinned: then,
+    latest: now,
+    workspace,
+  }: { pinned: AgentDefinition[]; latest: AgentDefinition[]; workspace: string },
+): Authority {
   const agents = [...new Set([...then, ...now])];
+  const [caller, successor] = [required(then.at(-1), "lineage"), now.at(-1)];
+  const stillDeclared = (program: DeclaredProgram): boolean =>
+    successor?.programs.some((one) => equals(DeclaredProgramSchema, one, program)) ?? false;
+  const rules = deploymentRules.get(settings.rules) ?? settings.rules.map(ruleOf);
+  deploymentRules.set(settings.rules, rules);
   const mode = strictest(settings.mode, call.mode, ...agents.map((agent) => agent.mode));
   const setter = agents.find((agent) => agent.mode === mode);
   const withheld = call.only && !call.only.names.includes(call.tool);
@@ -47,7 +77,11 @@ export async function authorityOver(
     lineage.at(-1)?.tools.find(({ name }) => name === call.tool);
   return {
     agents,
-    caller: required(then.at(-1), "lineage"),
+    caller,
+    rules,
+    lineage: call.lineage,
+    requester: call.requester,
+    programs: caller === successor ? caller.programs : caller.programs.filter(stillDeclared),
     tool: withheld ? undefined : granted(then),
     latest: granted(now),
     mode,
@@ -56,6 +90,6 @@ export async function authorityOver(
       : mode === settings.mode
         ? "the deployment"
         : "the tree's dispatch",
-    workspace: pinned.workspace,
+    workspace,
   };
 }

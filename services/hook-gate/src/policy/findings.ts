@@ -1,5 +1,7 @@
+import type { JsonObject } from "@bufbuild/protobuf";
 import {
   type AgentDefinition,
+  type Approvers,
   Effect,
   effectName,
   type Hook,
@@ -8,9 +10,9 @@ import {
   qualifiedName,
   type ToolDefinition,
 } from "@watchbill/protocol";
+import { hooksOn, namesTool } from "../hooks/bound.ts";
+import type { ShellReading } from "../shell/index.ts";
 import type { Authority } from "./authority.ts";
-import { hooksOn, namesTool } from "./hooks/bound.ts";
-import type { ShellReading } from "./shell/index.ts";
 
 /** From the loosest to the strictest. "record" keeps the call as a proposal and does not run it. */
 export const VERDICTS = ["allow", "ask", "record", "deny"] as const;
@@ -19,14 +21,23 @@ export interface Finding {
   verdict: (typeof VERDICTS)[number];
   rule: string;
   reason: string;
+  approvers?: Approvers;
 }
 
 /** A well-formed call to a tool that was granted. */
 export interface Subject {
   tool: ToolDefinition;
+  values: JsonObject;
   effect: Effect;
   /** What it would run in a shell, if anything. */
   shell?: ShellReading;
+}
+
+export function targetOf(tool: Partial<ToolDefinition> & { name: string }): {
+  resource: string;
+  operation: string;
+} {
+  return { resource: tool.resource || "workspace", operation: tool.operation || tool.name };
 }
 
 /** What each mode does with each class of effect. */

@@ -1,0 +1,22 @@
+import { once } from "node:events";
+import { AuditRecordSchema } from "@watchbill/protocol";
+import { printJson } from "../terminal/output.ts";
+import { type Invocation, reconnect, using } from "./invocation.ts";
+
+export function audit(
+  runId: string | undefined,
+  invocation: Invocation & { since?: string },
+): Promise<number> {
+  return using(reconnect(invocation, "look"), async (connection) => {
+    let pageToken: string | undefined;
+    do {
+      const page = await connection.ask((client) =>
+        client.audit({ runId, since: invocation.since, pageToken }),
+      );
+      for (const record of page.records) printJson(AuditRecordSchema, record);
+      if (process.stdout.writableNeedDrain) await once(process.stdout, "drain");
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+    return 0;
+  });
+}

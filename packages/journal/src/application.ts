@@ -1,0 +1,69 @@
+import { create } from "@bufbuild/protobuf";
+import { digestOf, type ServiceContext } from "@watchbill/platform";
+import {
+  DispatchSchema,
+  Fault,
+  Mode,
+  parentOf,
+  type Started,
+  strictest,
+  ToolUseSchema,
+} from "@watchbill/protocol";
+import { startOn } from "./admission.ts";
+import { Journal } from "./journal.ts";
+import { readResult } from "./view.ts";
+
+type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus">;
+
+/** A proposal is applied once. Only an attempt that certainly changed nothing makes way for another. */
+async function attemptId(context: Context, proposal: string): Promise<string> {
+  for (let attempt = 1; ; attempt++) {
+    const id = `apply-${digestOf(proposal).slice(0, 16)}-${attempt}`;
+    const result = await readResult(context, id);
+    if (!result?.actions.every(({ state }) => state === "denied" || state === "proposed")) return id;
+  }
+}
+
+/** The first entry of a run that has no model, and takes one proposed call through the gate as its agent would have. */
+export async function admitApplication(
+  context: Context,
+  actionId: string,
+  requester: string,
+): Promise<Started> {
+  const run = (await Journal.load(context, parentOf(actionId) ?? actionId))?.run;
+  const action = run?.actions.find(({ id }) => id === actionId);
+  if (!run || !action)
+    throw new Fault("NOT_FOUND", `There is no action "${actionId}". \`watchbill runs show\` lists a run's.`);
+  if (action.state !== "proposed" || run.started.applies) {
+    throw new Fault(
+      "CONFLICT",
+      `The action is ${action.state}, and only an agent's proposal can be applied.`,
+    );
+  }
+  if (context.settings.mode === Mode.PROPOSE) {
+    throw new Fault(
+      "FORBIDDEN",
+      "The deployment's mode is propose, so nothing runs here. Make the change by hand.",
+    );
+  }
+
+  const { catalog, lineage, workspaceId, traceparent, atMs } = run.started;
+  const id = await attemptId(context, `${actionId} ${atMs}`);
+  const basis = {
+    catalog,
+    lineage,
+    workspaceId,
+    messages: [],
+    mode: strictest(context.settings.mode, Mode.APPROVE),
+  };
+  const started = await startOn(context, basis, create(DispatchSchema, { id, traceparent }), {
+    requester,
+    atMs: Date.now(),
+  });
+  const applies = create(ToolUseSchema, {
+    id: actionId,
+    name: action.tool,
+    arguments: JSON.stringify(action.arguments ?? {}),
+  });
+  return { ...started, applies };
+}

@@ -1,0 +1,60 @@
+import { create } from "@bufbuild/protobuf";
+import { auditTree, readStarted } from "@watchbill/journal";
+import type { ServiceContext } from "@watchbill/platform";
+import {
+  type AuditRecord,
+  AuditRecordSchema,
+  addresses,
+  Fault,
+  FreezesSchema,
+  isWithin,
+  ListedSchema,
+  rootOf,
+  SignedSchema,
+} from "@watchbill/protocol";
+import { type Api, checkId, notFound } from "./contract.ts";
+import { page } from "./page.ts";
+
+export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
+  const { store, keys } = context;
+
+  async function freezeRecords(): Promise<AuditRecord[]> {
+    const records: AuditRecord[] = [];
+    for await (const { value } of store.oldestFirst(addresses.freezes, SignedSchema)) {
+      const { change, frozen } = keys.open("gateway", FreezesSchema, value);
+      if (!change) continue;
+      const { time, by, scope, reason } = change;
+      const about = { time, reason, decidedBy: [by], rule: `freeze:${scope || "all"}` };
+      records.push(create(AuditRecordSchema, { ...about, verdict: frozen ? "freeze" : "unfreeze" }));
+    }
+    return records;
+  }
+
+  return {
+    async listAudit(request) {
+      const { runId, since, pageToken } = request;
+      const sinceMs = since ? Date.parse(since) : 0;
+      if (Number.isNaN(sinceMs))
+        throw new Fault("INVALID_REQUEST", "since: write a time such as 2027-01-02T03:00:00Z.");
+      const recent = (records: AuditRecord[]): AuditRecord[] =>
+        records.filter(({ time }) => Date.parse(time) >= sinceMs);
+      if (runId) {
+        if (!(await readStarted(context, checkId("run", runId)))) throw notFound("run", runId);
+        return {
+          records: recent(await auditTree(store, rootOf(runId))).filter((record) =>
+            isWithin(record.runId, runId),
+          ),
+        };
+      }
+      const { items, nextPageToken } = await page(
+        request,
+        (after) => store.oldestFirst(addresses.started("*"), ListedSchema, after),
+        (row) => auditTree(store, row.runId),
+      );
+      return {
+        records: recent([...(pageToken ? [] : await freezeRecords()), ...items.flat()]),
+        nextPageToken,
+      };
+    },
+  };
+}

@@ -1,0 +1,62 @@
+import { closeSync, existsSync } from "node:fs";
+import { digestOf } from "@watchbill/platform";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { REDACTED } from "../secrets.ts";
+import { openFile } from "./hold.ts";
+import { bytesAt } from "./lines.ts";
+import { refusal } from "./refusal.ts";
+import type { Workspace } from "./workspace.ts";
+
+export const FILE_BYTES_MAX = 8 * 1024 * 1024;
+const DIFF_MS_MAX = 500;
+
+/** A file's new content, worked out but not yet written. */
+export interface Change {
+  located: string;
+  /** Absent for a new file. At most FILE_BYTES_MAX of it. */
+  before?: Buffer;
+  after: Buffer;
+}
+
+export function currentBytes(workspace: Workspace, located: string): Buffer | undefined {
+  if (!existsSync(located)) return undefined;
+  const file = openFile(workspace, located);
+  try {
+    return bytesAt(file, 0, Math.min(file.size, FILE_BYTES_MAX));
+  } finally {
+    closeSync(file.fd);
+  }
+}
+
+/** A model that writes back what it read would replace a secret with the mark that it was shown. */
+export function requireUnredacted(workspace: Workspace, { located, before, after }: Change): void {
+  if (before && after.includes(REDACTED) && !before.includes(REDACTED)) {
+    throw refusal(
+      workspace.nameOf(located),
+      `would get ${REDACTED} in place of a secret. Edit only the text around it.`,
+    );
+  }
+}
+
+export function describeChange(
+  workspace: Workspace,
+  { located, before, after }: Change,
+): { diff: string; basis: string } {
+  const name = workspace.nameOf(located);
+  const options = { context: 3, timeout: DIFF_MS_MAX, headerOptions: FILE_HEADERS_ONLY };
+  const diff = before?.includes(0)
+    ? undefined
+    : createTwoFilesPatch(
+        before ? `a/${name}` : "/dev/null",
+        `b/${name}`,
+        `${before ?? ""}`,
+        `${after}`,
+        undefined,
+        undefined,
+        options,
+      );
+  return {
+    diff: diff ?? `All of ${name} is replaced.`,
+    basis: digestOf(`${name}\0${before ? digestOf(before) : ""}`),
+  };
+}
