@@ -202,6 +202,7 @@ test("a proposal is applied later through the gate, once, and the audit has ever
     "allow mode:propose listdir",
     "deny freeze:all bash",
     "ask mode:approve bash",
+    "approved mode:approve bash admin",
     "allow mode:approve bash admin",
   ]);
   expect(records.at(-1)).toMatchObject({
@@ -217,4 +218,47 @@ test("a proposal is applied later through the gate, once, and the audit has ever
     { state: "proposed" },
   ]);
   expect(ledger(system)).toEqual(["x"]);
+});
+
+test("a request that has been made expires, even if no rule would ask any more", async () => {
+  const rules = [{ id: "night", verdict: "ask", when: "true" }];
+  const system = await deploy({
+    settings: { mode: "auto", rules, approvals: { expireSeconds: 2 } },
+    parts: { solo: [calls(fix)] },
+  });
+  await system.publish(dispatch("solo", "night"));
+  await system.waiting("night");
+  writeFiles(system.home, { "watchbill.yaml": "mode: auto" });
+  await system.restart("hook-gate");
+
+  expect((await system.finished("night")).actions).toMatchObject([{ state: "denied", rule: "expired" }]);
+  expect(ledger(system)).toEqual([]);
+});
+
+test("whoever asked for a proposal is not one of its two approvers, and the audit keeps a lone approval", async () => {
+  const system = await deploy({
+    settings: { tokens, approvals: { approvers: { count: 2 } } },
+    env,
+    parts: { solo: [calls(fix)] },
+  });
+  await as(system, "sre-1", "POST", "runs?wait=true", dispatch("solo", "plan", { mode: "propose" }));
+  const { id } = (await as(system, "dev", "POST", "actions/plan~1-0/apply")).body;
+  const [approval] = (await system.waiting(id)).approvals;
+  const answer = async (name, verb) =>
+    (await as(system, name, "POST", `approvals/${approval.id}/${verb}`)).status;
+
+  expect([
+    await answer("sre-1", "approve"),
+    await answer("dev", "approve"),
+    await answer("sre-2", "deny"),
+  ]).toEqual([403, 200, 200]);
+  await system.finished(id);
+  const { records } = (await system.http("GET", `/v1/audit?runId=${id}`)).body;
+  expect(records.map(({ verdict, decidedBy }) => `${verdict} ${decidedBy}`)).toEqual([
+    "ask ",
+    "approved dev",
+    "denied sre-2",
+    "deny sre-2",
+  ]);
+  expect(records[0]).toMatchObject({ requester: "sre-1", appliedBy: "dev" });
 });

@@ -133,9 +133,9 @@ test("a finished tree is removed whole once it is old, and a waiting one is not"
   await system.waiting("waits");
   const { body } = await system.http("POST", "/v1/runs?wait=true", dispatch("lead", "old"));
 
-  const folders = () => readdirSync(system.data.file("workspaces"));
-  expect(folders()).toEqual([expect.stringMatching(/^old\./)]);
-  await until(() => folders().length === 0);
+  const folders = () => readdirSync(system.data.file("workspaces")).map((name) => name.split(".")[0]);
+  expect(folders()).toEqual(["old", "waits"]);
+  await until(() => folders().join() === "waits");
   await until(async () => (await system.get("old")).error?.code === "NOT_FOUND");
   expect((await system.get(body.children[0].id)).error.code).toBe("NOT_FOUND");
   expect((await system.http("GET", "/v1/runs")).body.runs).toMatchObject([

@@ -47,7 +47,7 @@ test("a tree is one trace under the caller's span, across services, a wait and a
   await system.restart("operator");
   await system.approve(approvals[0].id);
   expect((await system.finished("traced")).traceId).toBe(traceId);
-  await until(() => spans.length === 13);
+  await until(() => spans.length === 15);
 
   const byId = new Map(spans.map((span) => [span.spanId, span]));
   const path = (span) =>

@@ -28,7 +28,7 @@ async function attemptId(context: Context, proposal: string): Promise<string> {
 export async function admitApplication(
   context: Context,
   actionId: string,
-  requester: string,
+  appliedBy: string,
 ): Promise<Started> {
   const run = (await Journal.load(context, parentOf(actionId) ?? actionId))?.run;
   const action = run?.actions.find(({ id }) => id === actionId);
@@ -47,7 +47,7 @@ export async function admitApplication(
     );
   }
 
-  const { catalog, lineage, workspaceId, traceparent, atMs } = run.started;
+  const { catalog, lineage, workspaceId, traceparent, requester, atMs } = run.started;
   const id = await attemptId(context, `${actionId} ${atMs}`);
   const basis = {
     catalog,
@@ -65,5 +65,5 @@ export async function admitApplication(
     name: action.tool,
     arguments: JSON.stringify(action.arguments ?? {}),
   });
-  return { ...started, applies };
+  return { ...started, applies, appliedBy };
 }

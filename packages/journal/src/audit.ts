@@ -1,4 +1,4 @@
-import { create } from "@bufbuild/protobuf";
+import { create, fromBinary } from "@bufbuild/protobuf";
 import type { Store } from "@watchbill/platform";
 import {
   type AuditRecord,
@@ -6,9 +6,12 @@ import {
   actionStateName,
   addresses,
   BatchSchema,
+  DecisionSchema,
   type Entry,
   effectName,
   parseArguments,
+  Ruling,
+  SignedSchema,
 } from "@watchbill/protocol";
 import { fold } from "./fold.ts";
 import { freshState, type RunState } from "./state.ts";
@@ -27,6 +30,7 @@ function recordOf({ started, calls }: RunState, { kind }: Entry, atMs: number): 
     callId,
     lineage: started.lineage,
     requester: started.requester,
+    appliedBy: started.appliedBy || undefined,
     tool: call.use.name,
     arguments: parseArguments(call.use.arguments).values,
     effect: effectName(call.effect),
@@ -34,7 +38,31 @@ function recordOf({ started, calls }: RunState, { kind }: Entry, atMs: number): 
   });
 }
 
-/** Every decision that the gate made in a tree, in order. */
+/** What each person said to a request, also where that was not enough to decide it. */
+async function answersIn(store: Store, rootId: string, records: AuditRecord[]): Promise<AuditRecord[]> {
+  const asked = new Map(
+    records.filter(({ verdict }) => verdict === "ask").map((record) => [record.callId, record]),
+  );
+  const answers: AuditRecord[] = [];
+  for (const kind of ["vote", "decision"] as const) {
+    for await (const { subject, value } of store.oldestFirst(addresses.records(kind, rootId), SignedSchema)) {
+      const { by, ruling, reason, atMs } = fromBinary(DecisionSchema, value.payload);
+      const [request, person] = [asked.get(subject.slice(subject.lastIndexOf(".") + 1)), by.at(-1)];
+      if (!request || !person) continue;
+      const verdict = ruling === Ruling.DENIED ? "denied" : "approved";
+      answers.push({
+        ...request,
+        verdict,
+        reason,
+        decidedBy: [person.name],
+        time: new Date(atMs).toISOString(),
+      });
+    }
+  }
+  return answers;
+}
+
+/** Every decision that the gate or a person made in a tree, in order. */
 export async function auditTree(store: Store, rootId: string): Promise<AuditRecord[]> {
   const runs = new Map<string, RunState>();
   const records: AuditRecord[] = [];
@@ -48,5 +76,8 @@ export async function auditTree(store: Store, rootId: string): Promise<AuditReco
       if (record) records.push(record);
     }
   }
-  return records;
+  const answers = records.some(({ verdict }) => verdict === "ask")
+    ? await answersIn(store, rootId, records)
+    : [];
+  return [...records, ...answers].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
 }

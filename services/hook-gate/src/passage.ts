@@ -49,7 +49,7 @@ export class Passage {
 
   async answer(): Promise<Answer> {
     const [context, judged, judgement] = [this.#context, this.#case, this.#judgement];
-    const { intent, decision: queued } = this.#request;
+    const { intent, asked, decision: queued } = this.#request;
     const { call, effect, authority } = judged;
     const { verdict, rule, child } = judgement;
     if (rule === MALFORMED) return { case: "outcome", value: byPolicy(judgement) };
@@ -64,7 +64,7 @@ export class Passage {
       (await checkCommands(context, judged)) ?? (isEffect && (await checkFreeze(context, call)));
     if (blocked) return this.#turnDown(byObjection(blocked));
 
-    const held = verdict === "ask" || queued ? await this.#ask() : undefined;
+    const held = verdict === "ask" || asked || queued ? await this.#ask() : undefined;
     if (held) return held;
     const limited = intent === Intent.RUN && (await checkRate(context.store, authority.agents, call));
     if (limited) return this.#turnDown(byObjection(limited));

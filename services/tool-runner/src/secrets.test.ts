@@ -24,6 +24,15 @@ test.each([
   ],
   [`-----BEGIN PRIVATE KEY-----\n${line}`, "-----BEGIN PRIVATE KEY-----[REDACTED]"],
   [`[cut]\n${line}${line}-----END PRIVATE KEY-----`, "[cut]\n[REDACTED]-----END PRIVATE KEY-----"],
+  [`aws_secret_access_key = ${noise}/K7`, "aws_secret_access_key = [REDACTED]"],
+  ["password = hunter22\nDB_PASSWORD: opensesame", "password = [REDACTED]\nDB_PASSWORD: [REDACTED]"],
+  ['{"password": "correct horse battery"}', '{"password": "[REDACTED]"}'],
+  ["DB_PASSWORD=Xy7k&9(fjw);kd2", "DB_PASSWORD=[REDACTED]"],
+  ["postgres://app:p@ss99word@db", "postgres://app:[REDACTED]@db"],
+  [
+    JSON.stringify(`-----BEGIN PRIVATE KEY-----\n${line}-----END PRIVATE KEY-----`),
+    '"-----BEGIN PRIVATE KEY-----[REDACTED]-----END PRIVATE KEY-----"',
+  ],
   ["see ticket-1234\npin 4711", "see [REDACTED]\npin [REDACTED]"],
 ])("%s", (text, masked) => {
   expect(redact(text)).toBe(masked);
@@ -32,6 +41,14 @@ test.each([
 test.each([
   "const token = await readToken(1);",
   "password: string;",
+  'const pem = "-----BEGIN PRIVATE KEY-----";\nfunction a() {}',
+  "# -----BEGIN PRIVATE KEY-----\necho in plain sight",
+  "PWD=/home/user1/app SORT_KEY=created_at USE_TOKEN=true",
+  'credentials: "include", token: Uint8Array; secret: config.oauth2.secret,',
+  "self.password = password\npassword = form.password",
+  'existingSecret: postgres-v14 "nextPageToken": "abcdef123"',
+  "invalid token: expired_at=2027-01-02T10:00:00Z",
+  "http://localhost:3000?email=a@b.com",
   'password: "${DB_PASSWORD}"',
   "API_TOKEN=$TOKEN_2",
   "secretName: checkout-tls-2024",
@@ -44,11 +61,11 @@ test.each([
 });
 
 test("what was hidden from the model cannot be written back over the secret", async () => {
-  const { call, bytes } = fixture({ ".env": "DB_PASSWORD=opensesame\nPORT=1\n" });
+  const { call, bytes } = fixture({ ".env": "# [REDACTED]\nDB_PASSWORD=opensesame\nPORT=1\n" });
   const { text } = await call("read", { path: ".env" });
   expect(await call("write", { path: ".env", content: text.replace("PORT=1", "PORT=2") })).toEqual(
     refused("in place of a secret"),
   );
   await call("edit", { path: ".env", oldText: "PORT=1", newText: "PORT=2" });
-  expect(bytes(".env").toString()).toBe("DB_PASSWORD=opensesame\nPORT=2\n");
+  expect(bytes(".env").toString()).toBe("# [REDACTED]\nDB_PASSWORD=opensesame\nPORT=2\n");
 });

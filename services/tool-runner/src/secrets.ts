@@ -1,15 +1,22 @@
 /** Stands where a secret was. A file that gains one has had its secret overwritten. */
 export const REDACTED = "[REDACTED]";
 
-const NAME =
-  "(?:pass(?:word|wd|phrase)|pwd|secret|token|credentials?|(?:api|access|secret|private|client)[_-]?key(?:[_-]data)?)";
-/** Not a placeholder, a reference to a variable, or what an earlier pattern left. */
-const LITERAL = String.raw`(?![$<{*%]|\[REDACTED)`;
+const PASSWORD = "pass(?:word|wd|phrase)";
+/** Names of secrets, less those of page tokens and of Kubernetes Secrets that are only referred to. */
+const NAME = `(?:${PASSWORD}|(?<!existing|pull|tls)secret|(?<!page_?|next_?|continuation)token|(?:api|access|secret|private|client|signing|encryption|master)[_-]?key(?:[_-]data)?)`;
+/** Not a placeholder, a reference to a variable, a switch, a type, or what an earlier pattern left. */
+const LITERAL = String.raw`(?![$<{*%]|\[REDACTED|(?:true|false|null|none|undefined|string|required|optional)\b)`;
+const BASE64_LINE = String.raw`(?:[\w+/=]{1,76}|[\w-]+: .{1,80}|)`;
+/** As it is, or as JSON writes it. A diff or a search puts something before each line. */
+const NEXT_LINE = String.raw`(?:\r?\n[ +>-]*|\\n)`;
 
 /** A match is the secret, or has it in a group of that name. */
 const SHAPES = [
   // Either end of a key may have been cut off.
-  /-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?<secret>[\s\S]*?)(?:-----END |$)/dg,
+  new RegExp(
+    String.raw`-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?<secret>(?:${NEXT_LINE}${BASE64_LINE}(?=\r?\n|\\n|$))+(?:\r?\n|\\n)?)`,
+    "dg",
+  ),
   /(?<![\w+/=]|[\w+/=]{40}\r?\n)(?<secret>(?:[\w+/=]{1,76}\r?\n){1,200})-----END [A-Z ]{0,30}PRIVATE KEY/dg,
   new RegExp(
     String.raw`\b(?:${[
@@ -22,18 +29,28 @@ const SHAPES = [
     ].join("|")})`,
     "dg",
   ),
-  new RegExp(String.raw`://[^\s:/@]{0,128}:${LITERAL}(?<secret>[^\s/@]{1,256})@`, "dg"),
+  new RegExp(String.raw`://[^\s:/@]{0,128}:${LITERAL}(?<secret>[^\s/?#]{1,256})@`, "dg"),
+
   new RegExp(
     String.raw`authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token) ${LITERAL}(?<secret>[\w+/=.~-]{8,})`,
     "dgi",
   ),
-  // A quoted value; an unquoted one that does not look like code; a variable; a Kubernetes environment entry.
+  // A quoted value.
   new RegExp(String.raw`${NAME}["']?[ \t]*[:=][ \t]*(["'])${LITERAL}(?<secret>[^\s"']{6,})\1`, "dgi"),
+  new RegExp(String.raw`${PASSWORD}["']?[ \t]*[:=][ \t]*(["'])${LITERAL}(?<secret>[^\n"']{6,})\1`, "dgi"),
+  // A variable, to the end of its word.
+  new RegExp(String.raw`(?=[A-Z_]+=)${NAME.toUpperCase()}=${LITERAL}(?<secret>[^\s"']{4,})`, "dg"),
+  // The rest of a line of configuration. Code would have a dot, a bracket or a comma, and a type has a capital.
   new RegExp(
-    String.raw`${NAME}(?:=|:[ \t]+)${LITERAL}(?<secret>(?=[^\s"'(]*\d)[^\s"'(),;&]{6,})(?![^\s,;&"'])`,
+    String.raw`${PASSWORD}(?::[ \t]+| *= *)${LITERAL}(?<secret>(?!\w+\.\w|(?:\w*_)?${PASSWORD}\b)[^\s"'(\[]{5,}[^\s"',;(\[:])$`,
+    "dgim",
+  ),
+  new RegExp(
+    String.raw`${NAME}(?::[ \t]+| *= *)${LITERAL}(?<secret>(?=[\w+/~-]*\d)[\w+/~-]{8,}={0,2})(?=[\s&"']|$)`,
     "dgi",
   ),
-  new RegExp(String.raw`(?:PASSWORD|PASSWD|SECRET|TOKEN|_KEY)=${LITERAL}(?<secret>[^\s"'(),;&]{4,})`, "dg"),
+  // An entry of a Kubernetes container's environment.
+
   new RegExp(
     String.raw`name["']?: *["']?\w*${NAME}["']?,?\s+["']?value["']?: *["']?${LITERAL}(?<secret>[^\s"']+)`,
     "dgi",

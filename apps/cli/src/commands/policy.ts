@@ -11,7 +11,7 @@ import {
 import { readSpaces } from "../local-spaces.ts";
 import { checkSetup, defaultSpaces } from "../setup.ts";
 import { plain, print, table } from "../terminal/output.ts";
-import { isError, showProblem } from "../terminal/problems.ts";
+import { showProblem } from "../terminal/problems.ts";
 import type { Invocation } from "./invocation.ts";
 
 interface Circumstances {
@@ -38,7 +38,7 @@ export async function checkPolicy(
     throw new Fault("INVALID_SETTINGS", "--at is not a time. Write it as 2027-01-02T03:00:00Z.");
   const settings = loadSettings(env, mode && MODES[mode]);
   const { agents, problems } = await readSpaces(spaces, env);
-  problems.filter(isError).forEach(showProblem);
+  problems.forEach(showProblem);
 
   const qualified = agents.map(qualifiedName);
   const names = new AgentNames(qualified);

@@ -23,7 +23,18 @@ test.each([
   ['tool == "bash"', { match: [{ tool: "read" }] }, /match\[0\]: the rule does not match/],
   ['tool == "bash"', { noMatch: [{}, { tool: "bash" }] }, /noMatch\[1\]: the rule matches/],
   ['args.ns == "prod"', { noMatch: [{}] }, /fails on it/],
+  ['false && tool.startswith("b")', undefined, /calls startswith/],
+  ['effect == "irreversable"', undefined, /never is/],
+  ['now.getHours("Europe/Berln") < 6', undefined, /cannot be evaluated/],
   ["tool", { match: [{}] }, /neither true nor false/],
 ])("%s with %j is refused", (when, examples, problem) => {
   expect(check(when, examples)).toMatch(problem);
+});
+
+test.each([
+  'args.ns == "prod"',
+  'has(args.a) && size(args.a) > int("1")',
+  'lineage[0].lowerAscii().matches("^a")',
+])("%s is sound", (when) => {
+  expect(check(when)).toBeUndefined();
 });

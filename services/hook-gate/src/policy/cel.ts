@@ -2,7 +2,7 @@ import { type CelInput, type CelResult, celEnv, isCelError, parse, plan } from "
 import { strings } from "@bufbuild/cel/ext";
 import type { JsonObject, JsonValue } from "@bufbuild/protobuf";
 import { timestampFromMs } from "@bufbuild/protobuf/wkt";
-import { messageOf, type Rule, type RuleExample, type RuleInput } from "@watchbill/protocol";
+import { EFFECTS, MODES, messageOf, type Rule, type RuleExample, type RuleInput } from "@watchbill/protocol";
 import { LRUCache } from "lru-cache";
 import { readShell } from "../shell/index.ts";
 
@@ -75,26 +75,43 @@ function factsOf({ now, args = {}, ...given }: RuleExample): Facts {
   return { ...empty, ...given, args, commands, nowMs: now ? Date.parse(now) : 0 };
 }
 
-/** A misspelt name in a branch that no example reaches would otherwise deny calls only once it is live. */
-function unknownName(source: string): string | undefined {
+const VOCABULARY: Record<string, object> = { effect: EFFECTS, mode: MODES };
+
+/** A slip in a branch that no example reaches would otherwise show only once the rule is live. */
+function slipIn(source: string): string | undefined {
   const known = new Set([...Object.keys(bind(factsOf({}))), ...TYPE_NAMES]);
-  const used: string[] = [];
+  const [names, slips]: [string[], string[]] = [[], []];
   JSON.stringify(parse(source).expr, (_key, node) => {
-    if (node?.case === "identExpr") used.push(node.value.name);
+    if (node?.case === "identExpr") names.push(node.value.name);
     if (node?.case === "comprehensionExpr")
       known.add(node.value.iterVar).add(node.value.iterVar2).add(node.value.accuVar);
+    const called = node?.case === "callExpr" ? node.value.function : "";
+    if (/^[a-z]\w*$/i.test(called) && called !== "dyn" && !environment.funcs.find(called))
+      slips.push(`calls ${called}, which is not a function`);
     return typeof node === "bigint" ? undefined : node;
   });
-  return used.find((name) => !known.has(name));
+  for (const [, name = "", word = ""] of source.matchAll(/(?<![\w.])(effect|mode) *[!=]= *["'](\w*)["']/g)) {
+    if (!Object.hasOwn(VOCABULARY[name] ?? {}, word))
+      slips.push(`compares ${name} with "${word}", which it never is`);
+  }
+  const unknown = names.find((name) => !known.has(name));
+  return unknown ? `uses ${unknown}, which is not a variable` : slips[0];
 }
 
 /** What is wrong with a rule, going by its text and its examples. */
 export function checkRule(rule: RuleInput): string | undefined {
   try {
-    const unknown = unknownName(rule.when);
-    if (unknown) return `"when" uses ${unknown}, which is not a variable. See docs/policy.md for the list.`;
+    const slip = slipIn(rule.when);
+    if (slip) return `"when" ${slip}. See docs/policy.md.`;
   } catch (error) {
     return `"when" is not valid CEL (${messageOf(error)}). Correct it.`;
+  }
+  const onNothing = evaluate(rule, bind(factsOf({})));
+  if (
+    typeof onNothing === "object" &&
+    !/not found|no such key|out of (bounds|range)/i.test(onNothing.error)
+  ) {
+    return `"when" cannot be evaluated: ${onNothing.error}. Correct it.`;
   }
   for (const [kind, wanted] of [
     ["match", true],

@@ -75,6 +75,7 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
     },
     intent,
     decision,
+    asked: call.approval !== undefined,
     reason: excerpt(textOf(run.transcript.at(-1)?.blocks ?? []), REASON_BYTES_MAX),
     traceparent: span?.traceparent ?? traceparent,
   });

@@ -64,7 +64,7 @@ describe("folders", () => {
 
   test.each([
     ["ops/space.yaml", "blockedTool: [bash]"],
-    ["ops/space.yaml", "rules: []"],
+    ["ops/space.yaml", "rules: [{}]"],
     ["ops/space.yml", "mode: careful"],
     ["ops/space.yaml", "model: [open"],
     ["ops/agent/hooks/guard.json", "{}"],
@@ -533,6 +533,12 @@ describe("no agent loads without its restrictions", () => {
     rmSync(join(root, path), { force: true });
     symlinkSync(join(outside, target), join(root, path));
     expect((await loadSpaces(root, { builtins })).agents).toEqual([]);
+  });
+
+  test("a hook that could never run is refused", async () => {
+    expect(
+      (await one("hooks: [{ toolId: invoke_agent, check: validateOutput, maxSize: 5 }]")).agents,
+    ).toEqual([]);
   });
 
   test("an empty config.md is not an agent with every tool, and a misspelt tool is pointed out", async () => {

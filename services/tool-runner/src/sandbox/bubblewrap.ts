@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import type { Readable } from "node:stream";
-import { json, text } from "node:stream/consumers";
+import type { Duplex, Readable } from "node:stream";
+import { json } from "node:stream/consumers";
 import { Fault, messageOf } from "@watchbill/protocol";
 import { MOUNT } from "../workspace/paths.ts";
 import { Capture } from "./capture.ts";
@@ -23,13 +23,14 @@ const ENVIRONMENT = {
 
 /**
  * The sandbox's first process. The kernel kills the others when it ends, and only then does bubblewrap exit.
- * - It reports the start on descriptor 4. That fails if the runner died before bubblewrap could tie itself to it.
+ * - It reports the start on descriptor 4 and waits for an answer, which proves that the runner was still alive
+ *   once bubblewrap had tied itself to it.
  * - It closes every other descriptor: bubblewrap passes on any that the runner itself inherited.
  * - Output goes through cat because Node's pipes are sockets, on which `> /dev/stderr` fails.
  * - Leftover processes would keep cat waiting. They are frozen first, so that none can fork while being killed.
  */
 const INIT = `
-echo started >&4 || exit
+echo started >&4 && read -r <&4 || exit
 for fd in /proc/1/fd/*; do
   fd=\${fd##*/}
   ((fd > 2)) && exec {fd}>&-
@@ -108,7 +109,15 @@ async function supervise(
       .catch(() => {}); // It has just ended by itself.
   if (signal.aborted) kill();
   signal.addEventListener("abort", kill);
-  const [started] = await Promise.all([text(child.stdio[4] as Readable), once(child, "close")]);
+  let started = false;
+  const greeting = child.stdio[4] as Duplex;
+  greeting
+    .on("error", () => {})
+    .on("data", () => {
+      started = true;
+      greeting.end("\n");
+    });
+  await once(child, "close");
   signal.removeEventListener("abort", kill);
 
   if (started)

@@ -30,7 +30,8 @@ export function currentBytes(workspace: Workspace, located: string): Buffer | un
 
 /** A model that writes back what it read would replace a secret with the mark that it was shown. */
 export function requireUnredacted(workspace: Workspace, { located, before, after }: Change): void {
-  if (before && after.includes(REDACTED) && !before.includes(REDACTED)) {
+  const marks = (bytes: Buffer): number => bytes.toString("latin1").split(REDACTED).length;
+  if (before && after.includes(REDACTED) && marks(after) > marks(before)) {
     throw refusal(
       workspace.nameOf(located),
       `would get ${REDACTED} in place of a secret. Edit only the text around it.`,

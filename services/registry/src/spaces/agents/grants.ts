@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
 import { flag, listOf, splitList, text } from "../source/scalars.ts";
 import type { Space } from "../space.ts";
-import { DELEGATION_TOOL, matchesName, SPAWN_TOOL, splitScope, toolsNamed } from "../tools/names.ts";
+import { DELEGATION_TOOL, matchesName, splitScope, startsChild, toolsNamed } from "../tools/names.ts";
 
 // Strict, because a misspelt "restricted" or "enabled" would grant more than was meant.
 const grant = z.strictObject({
@@ -44,11 +44,6 @@ function resolve(name: string, path: string | undefined, space: Space): { names:
     names: available.map((tool) => tool.name).filter((known) => matchesName(name, known)),
     named: false,
   };
-}
-
-function startsChild(name: string, available: ToolDefinition[]): boolean {
-  const isProse = available.some((tool) => tool.name === name && tool.kind.case === "prose");
-  return isProse || name === DELEGATION_TOOL || name === SPAWN_TOOL;
 }
 
 export function readGrants(

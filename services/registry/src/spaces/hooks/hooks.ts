@@ -4,7 +4,7 @@ import { z } from "zod";
 import type { Fields, Path } from "../source/fields.ts";
 import { readKeys } from "../source/keys.ts";
 import { text } from "../source/scalars.ts";
-import { matchesName, RESERVED_TOOLS, toolsNamed } from "../tools/names.ts";
+import { matchesName, RESERVED_TOOLS, startsChild, toolsNamed } from "../tools/names.ts";
 import { AFTER, type GivenHook, hookInput } from "./checks.ts";
 import { eventsInput, flattenEvents } from "./claude-code.ts";
 
@@ -67,10 +67,18 @@ export function readHooks(
       const tools = (globs.length > 0 ? globs : ["*"]).flatMap((glob) =>
         toolsFor(glob, available, (message) => fields.warn(["hooks", ...path], message)),
       );
+      const check = checkOf(given);
+      const isAfter = check?.case === "validateOutput" || (check?.case === "command" && check.value.after);
+      const unseen = isAfter && tools.find((name) => startsChild(name, available));
+      if (unseen)
+        throw fields.refusal(
+          ["hooks", ...path],
+          `a hook cannot check what ${unseen} returns. Name the tools that the child uses.`,
+        );
       return create(HookSchema, {
         tools: [...new Set(tools)],
         message: given.message,
-        check: checkOf(given),
+        check,
       });
     });
 }

@@ -45,3 +45,8 @@ export function splitScope(entry: string): { name: string; scope?: string } {
   const [, name = entry, scope = ""] = /^([\w-]+) ?\((.*)\)$/s.exec(entry) ?? [];
   return { name, scope: /^:?\**$/.test(scope.trim()) ? undefined : scope.trim() };
 }
+
+export function startsChild(name: string, available: ToolDefinition[]): boolean {
+  const isProse = available.some((tool) => tool.name === name && tool.kind.case === "prose");
+  return isProse || name === DELEGATION_TOOL || name === SPAWN_TOOL;
+}
