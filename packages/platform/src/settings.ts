@@ -17,6 +17,7 @@ import {
 } from "@watchbill/protocol";
 import { parse } from "yaml";
 import { z } from "zod";
+import { sandboxSettings } from "./sandbox-settings.ts";
 
 export type Env = Record<string, string | undefined>;
 
@@ -100,6 +101,7 @@ const settingsFile = section(
       .nullish()
       .transform((tokens) => tokens ?? []),
     secrets: section(z.strictObject({ patterns: z.array(pattern).default([]) })),
+    sandbox: section(sandboxSettings),
     operator: section(
       z.strictObject({ slots: z.int().positive().default(256), leaseSeconds: positive.min(1).default(6) }),
     ),

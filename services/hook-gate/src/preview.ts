@@ -4,10 +4,7 @@ import { type Case, execute } from "./execution.ts";
 
 /** What a call would do to a file, or whether its precondition holds. Nothing, for a tool that has neither. */
 export async function preview(context: ServiceContext, judged: Case): Promise<Outcome | undefined> {
-  const { kind, name } = judged.authority.tool ?? {};
-  const has =
-    kind?.case === "command"
-      ? kind.value.precondition !== ""
-      : !kind?.case && (name === "write" || name === "edit");
+  const { kind, previews } = judged.authority.tool ?? {};
+  const has = kind?.case === "command" ? kind.value.precondition !== "" : previews;
   return has ? execute(context, judged, Purpose.PREVIEW) : undefined;
 }

@@ -7,31 +7,23 @@ import {
   parseArguments,
   type ToolDefinition,
 } from "@watchbill/protocol";
-import { bubblewrap } from "./sandbox/bubblewrap.ts";
+import { createOutputs } from "./output/index.ts";
+import { createSandbox } from "./sandbox/index.ts";
 import { createRedactor } from "./secrets.ts";
-import { bash } from "./tools/bash.ts";
 import { commandTool } from "./tools/command.ts";
-import { edit } from "./tools/edit.ts";
-import { glob } from "./tools/glob.ts";
-import { grep } from "./tools/grep.ts";
-import { listdir } from "./tools/listdir.ts";
-import { loadSkill } from "./tools/load-skill.ts";
-import { read } from "./tools/read.ts";
+import { AUXILIARY, BUILTINS } from "./tools/index.ts";
 import type { Tool, ToolOutput } from "./tools/tool.ts";
-import { write } from "./tools/write.ts";
 import { turnstile } from "./turnstile.ts";
 import { realPath } from "./workspace/paths.ts";
 import { Workspace } from "./workspace/workspace.ts";
 
 export type { ToolOutput };
 
-const TOOLS = [read, write, edit, listdir, glob, grep, bash];
-const SPAWNING = new Set([grep, bash].map(({ definition }) => definition.name));
 const TIMEOUT_SECONDS = 120;
 /** A longer timer would fire at once. */
 const TIMER_MS_MAX = 2 ** 31 - 1;
 
-export const builtinTools: ToolDefinition[] = TOOLS.map((tool) => tool.definition);
+export const builtinTools: ToolDefinition[] = BUILTINS.map((tool) => tool.definition);
 
 export interface Invocation {
   permit: Permit;
@@ -63,7 +55,8 @@ export function createToolbox(options: {
 }): Toolbox {
   const hidden = options.hidden.map(realPath);
   const redact = createRedactor(options.secretPatterns);
-  const sandbox = bubblewrap({ hidden, program: () => options.program("bwrap") });
+  const outputs = createOutputs({ redact });
+  const sandbox = createSandbox({ hidden, program: () => options.program("bwrap") });
   const ripgrep = (): Promise<string> => options.program("rg");
 
   async function perform(call: Invocation, choose: Choice, writable: boolean): Promise<ToolOutput> {
@@ -72,6 +65,8 @@ export function createToolbox(options: {
       signal.throwIfAborted();
       const context = {
         workspace: new Workspace(call.workspace, hidden, call.permit.confine?.paths),
+        callId: call.permit.callId,
+        capture: () => outputs.capture(call.permit),
         bundle: call.bundle,
         writable,
         sandbox,
@@ -98,7 +93,7 @@ export function createToolbox(options: {
     run(call) {
       const { command, tool, effect } = call.permit;
       const job = (): Promise<ToolOutput> => perform(call, toolOf, effect !== Effect.READ);
-      if (!command && !SPAWNING.has(tool)) return job();
+      if (!command && !BUILTINS.some((one) => one.spawns && one.definition.name === tool)) return job();
       return (effect === Effect.READ ? reads : effects)(call.signal, job);
     },
     preview: (call) => reads(call.signal, () => perform(call, previewOf, false)),
@@ -110,7 +105,7 @@ type Choice = (permit: Permit) => Pick<Tool, "run">;
 
 function toolOf({ tool: name, command, effect }: Permit): Pick<Tool, "run"> {
   if (command) return commandTool(command.script, command.parameters);
-  const tool = [...TOOLS, loadSkill].find(({ definition }) => definition.name === name);
+  const tool = [...BUILTINS, ...AUXILIARY].find(({ definition }) => definition.name === name);
   if (!tool) {
     const names = builtinTools.map((definition) => definition.name).join(", ");
     throw new Fault("NOT_FOUND", `There is no tool ${JSON.stringify(name)}. The built-in ones are ${names}.`);
@@ -124,7 +119,7 @@ function toolOf({ tool: name, command, effect }: Permit): Pick<Tool, "run"> {
 
 function previewOf({ tool, command }: Permit): Pick<Tool, "run"> {
   if (command) return commandTool(command.precondition, command.parameters);
-  const run = TOOLS.find(({ definition }) => definition.name === tool)?.preview;
+  const run = BUILTINS.find(({ definition }) => definition.name === tool)?.preview;
   if (!run) throw new Fault("NOT_FOUND", `The tool ${JSON.stringify(tool)} has no preview.`);
   return { run };
 }

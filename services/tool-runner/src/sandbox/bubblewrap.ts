@@ -4,10 +4,10 @@ import { join } from "node:path";
 import type { Duplex, Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import { Fault, messageOf } from "@watchbill/protocol";
+import { Capture } from "../output/capture.ts";
 import { MOUNT } from "../workspace/paths.ts";
-import { Capture } from "./capture.ts";
 import { bundleMounts, holdParts, systemMounts, workspaceMounts } from "./mounts.ts";
-import type { Ending, Sandbox } from "./sandbox.ts";
+import type { Ending, Job, Sandbox } from "./sandbox.ts";
 
 const ISOLATION = [
   ["--unshare-all", "--unshare-user", "--hostname", "sandbox", "--cap-drop", "ALL"],
@@ -74,7 +74,7 @@ export function bubblewrap(options: { hidden: string[]; program: () => Promise<s
         ...variables.flatMap(([name, value]) => ["--setenv", name, value]),
         ...["--", "/bin/bash", "-c", INIT, "init", job.script],
       ];
-      return supervise(program, args, job.signal, parts?.map(({ fd }) => fd) ?? []).finally(() => {
+      return supervise(program, args, job, parts?.map(({ fd }) => fd) ?? []).finally(() => {
         for (const { release } of parts ?? []) release();
       });
     },
@@ -84,15 +84,15 @@ export function bubblewrap(options: { hidden: string[]; program: () => Promise<s
 async function supervise(
   program: string,
   args: string[],
-  signal: AbortSignal,
+  { signal, onOutput }: Job,
   fds: number[],
 ): Promise<Ending> {
   const child = spawn(program, args, { env: {}, stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", ...fds] });
   await once(child, "spawn").catch((error) => {
     throw unavailable(`${messageOf(error)}. Check that bubblewrap is installed.`);
   });
-  const [output, complaint] = [new Capture(), new Capture()];
-  child.stdout?.on("data", (chunk) => output.add(chunk));
+  const complaint = new Capture();
+  child.stdout?.on("data", onOutput);
   child.stderr?.on("data", (chunk) => complaint.add(chunk));
   const firstProcess = json(child.stdio[3] as Readable).then(
     (info) => (info as { "child-pid": number })["child-pid"],
@@ -122,8 +122,6 @@ async function supervise(
 
   if (started)
     return {
-      output: output.text,
-      sizeBytes: output.cutFromBytes,
       exitCode: killed ? undefined : (child.exitCode ?? undefined),
     };
   signal.throwIfAborted();

@@ -11,15 +11,19 @@ export interface Job {
   writable: boolean;
   /** Relative to the workspace. */
   cwd: string;
+  /** It may reach what the runner can. */
+  network?: boolean;
+  /** Variables that must not show in any command line. */
+  secrets?: Record<string, string>;
+  /** A container image to run in, in place of the sandbox's own system files. */
+  image?: string;
+  /** Gets standard output and error, in the order written. */
+  onOutput(chunk: Buffer): void;
   /** Kills the job. */
   signal: AbortSignal;
 }
 
 export interface Ending {
-  /** Standard output and error in the order written, cut to their two ends if long. */
-  output: string;
-  /** Of the whole output, if it was cut. */
-  sizeBytes?: number;
   /** Absent when the job was killed. */
   exitCode?: number;
 }

@@ -11,6 +11,7 @@ export const bash = defineTool({
     "Run a bash command in a sandbox, with the workspace at /workspace and no network. Gives its output and " +
     "errors. Only the workspace's files outlast the call: background processes and /tmp do not.",
   effect: Effect.WORKSPACE,
+  spawns: true,
   shellArgument: "command",
   input: z.strictObject({
     command: z.string().min(1).describe("Bash source."),

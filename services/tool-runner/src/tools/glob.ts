@@ -3,7 +3,7 @@ import { runInNewContext } from "node:vm";
 import { Effect, Fault } from "@watchbill/protocol";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { Capture } from "../sandbox/capture.ts";
+import { Capture } from "../output/capture.ts";
 import { inBatches, walk } from "../workspace/walk.ts";
 import { captured, defineTool, pathSchema } from "./tool.ts";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { Effect, Fault, messageOf } from "@watchbill/protocol";
 import { z } from "zod";
-import { Capture } from "../sandbox/capture.ts";
+import { Capture } from "../output/capture.ts";
 import { isFolder, openFile } from "../workspace/hold.ts";
 import { inBatches, walk } from "../workspace/walk.ts";
 import { captured, defineTool, pathSchema } from "./tool.ts";
@@ -26,6 +26,7 @@ export const grep = defineTool({
   name: "grep",
   description: "Search the workspace's files for a regular expression. Gives path:line:text for each match.",
   effect: Effect.READ,
+  spawns: true,
   input: z.strictObject({
     pattern: z
       .string()

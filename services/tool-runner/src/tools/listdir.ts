@@ -1,6 +1,6 @@
 import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
-import { Capture } from "../sandbox/capture.ts";
+import { Capture } from "../output/capture.ts";
 import { type Entry, walk } from "../workspace/walk.ts";
 import { captured, defineTool, pathSchema } from "./tool.ts";
 

@@ -1,7 +1,7 @@
 import { closeSync } from "node:fs";
 import { Effect, joinEnds, RESULT_BYTES_MAX } from "@watchbill/protocol";
 import { z } from "zod";
-import { PAGE_BYTES } from "../sandbox/capture.ts";
+import { PAGE_BYTES } from "../output/capture.ts";
 import { type OpenFile, openFile, requireText } from "../workspace/hold.ts";
 import { bytesAt, NEWLINE, passLines, seekLine } from "../workspace/lines.ts";
 import { refusal } from "../workspace/refusal.ts";

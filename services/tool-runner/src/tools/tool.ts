@@ -7,7 +7,7 @@ import {
   ToolDefinitionSchema,
 } from "@watchbill/protocol";
 import { z } from "zod";
-import type { Capture } from "../sandbox/capture.ts";
+import type { Capture } from "../output/capture.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -24,6 +24,11 @@ export interface ToolOutput {
 
 /** All that a tool may reach. */
 export interface ToolContext {
+  callId: string;
+  /** Takes output of any size, and keeps what the model is not shown. */
+  capture(): Capture;
+  /** What the deployment has granted to a command tool. */
+  granted?: { network: boolean; variables: Record<string, string> };
   workspace: Workspace;
   bundle?: string;
   writable: boolean;
@@ -35,6 +40,8 @@ export interface ToolContext {
 
 export interface Tool {
   definition: ToolDefinition;
+  /** It starts a process, and so waits its turn. */
+  spawns?: boolean;
   /** Plain text is a success. It throws only if nothing was changed. */
   run(input: unknown, context: ToolContext): Promise<string | ToolOutput>;
   /** What the call would change, for an approver. */
@@ -51,19 +58,30 @@ export const pathSchema = z
   .max(4096)
   .refine((path) => !path.includes("\0"), "A path cannot hold a NUL");
 
+export function schemaText(input: z.ZodType): string {
+  const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
+  return JSON.stringify(schema);
+}
+
 export function defineTool<Input>(tool: {
   name: string;
   description: string;
   effect: Effect;
+  optIn?: boolean;
+  spawns?: boolean;
   shellArgument?: keyof Input & string;
   input: z.ZodType<Input>;
   run(input: Input, context: ToolContext): Promise<string | ToolOutput>;
   preview?(input: Input, context: ToolContext): ToolOutput;
 }): Tool {
-  const { input, run, preview, ...about } = tool;
-  const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
+  const { input, run, preview, spawns, ...about } = tool;
   return {
-    definition: create(ToolDefinitionSchema, { ...about, inputSchema: JSON.stringify(schema) }),
+    definition: create(ToolDefinitionSchema, {
+      ...about,
+      inputSchema: schemaText(input),
+      previews: preview !== undefined,
+    }),
+    spawns,
     preview: preview && (async (given, context) => preview(parseInput(input, given), context)),
     run: async (given, context) => run(parseInput(input, given), context),
   };

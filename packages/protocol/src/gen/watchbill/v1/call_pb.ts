@@ -8,7 +8,7 @@ import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobu
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Approval, Freeze } from "./api_pb.ts";
 import { file_watchbill_v1_api } from "./api_pb.ts";
-import type { Command, Confine, Effect, Mode } from "./definition_pb.ts";
+import type { Command, Confine, Effect, Mode, ToolDefinition } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/call.proto.
  */
 export const file_watchbill_v1_call: GenFile = /*@__PURE__*/
-  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCLHAQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCRIlCgRvbmx5GAggASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcxIRCglyZXF1ZXN0ZXIYCSABKAkiGgoJVG9vbE5hbWVzEg0KBW5hbWVzGAEgAygJIrMBCg1TdWJtaXRSZXF1ZXN0EiAKBGNhbGwYASABKAsyEi53YXRjaGJpbGwudjEuQ2FsbBIkCgZpbnRlbnQYAiABKA4yFC53YXRjaGJpbGwudjEuSW50ZW50EiYKCGRlY2lzaW9uGAMgASgLMhQud2F0Y2hiaWxsLnYxLlNpZ25lZBITCgt0cmFjZXBhcmVudBgEIAEoCRIOCgZyZWFzb24YBSABKAkSDQoFYXNrZWQYBiABKAgi6AEKDlN1Ym1pdFJlc3BvbnNlEiQKBmVmZmVjdBgBIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSAASKgoIYXBwcm92YWwYAyABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWxIABIoCgdjbGVhcmVkGAQgASgLMhUud2F0Y2hiaWxsLnYxLkNsZWFyZWRIABImCgdncm91bmRzGAUgASgLMhUud2F0Y2hiaWxsLnYxLkdyb3VuZHNCCAoGYW5zd2VyInEKB0dyb3VuZHMSDwoHdmVyZGljdBgBIAEoCRIMCgRydWxlGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglvcGVyYXRpb24YBSABKAkSEgoKZGVjaWRlZF9ieRgGIAMoCSIYCgdDbGVhcmVkEg0KBWFnZW50GAEgASgJIpgBCgdPdXRjb21lEgwKBHRleHQYASABKAkSEAoIaXNfZXJyb3IYAiABKAgSKAoFc3RhdGUYAyABKA4yGS53YXRjaGJpbGwudjEuQWN0aW9uU3RhdGUSDAoEcnVsZRgEIAEoCRISCgpkZWNpZGVkX2J5GAUgASgJEhIKCnNpemVfYnl0ZXMYBiABKAESDQoFYmFzaXMYByABKAkiXwoPQXBwcm92YWxSZXF1ZXN0EigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhMKC2NhbGxfZGlnZXN0GAIgASgJEg0KBWJhc2lzGAMgASgJIjUKBlBlcnNvbhIMCgRuYW1lGAEgASgJEg0KBXJvbGVzGAIgAygJEg4KBmdyb3VwcxgDIAMoCSKVAQoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIgCgJieRgDIAMoCzIULndhdGNoYmlsbC52MS5QZXJzb24SDgoGcmVhc29uGAQgASgJEg0KBWF0X21zGAUgASgBEg0KBWJhc2lzGAYgASgJImYKB0ZyZWV6ZXMSJQoHZnJlZXplcxgBIAMoCzIULndhdGNoYmlsbC52MS5GcmVlemUSJAoGY2hhbmdlGAIgASgLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZRIOCgZmcm96ZW4YAyABKAgiqAIKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEiYKB3B1cnBvc2UYCCABKA4yFS53YXRjaGJpbGwudjEuUHVycG9zZRIUCgx3b3Jrc3BhY2VfaWQYCSABKAkSDgoGYnVuZGxlGAogASgJEiYKB2NvbmZpbmUYCyABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZSIxCgpSYXRlV2luZG93EiMKBHVzZXMYASADKAsyFS53YXRjaGJpbGwudjEuUmF0ZVVzZSImCgdSYXRlVXNlEgwKBGNhbGwYASABKAkSDQoFYXRfbXMYAiABKAEiUQoHUmVjZWlwdBIUCgpjbGFpbWVkX2J5GAEgASgJSAASKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSABCBgoEa2luZCJLCg5FeGVjdXRlUmVxdWVzdBIkCgZwZXJtaXQYASABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAIgASgJIjkKD0V4ZWN1dGVSZXNwb25zZRImCgdvdXRjb21lGAEgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUqVwoGSW50ZW50EhYKEklOVEVOVF9VTlNQRUNJRklFRBAAEhAKDElOVEVOVF9KVURHRRABEg4KCklOVEVOVF9SVU4QAhITCg9JTlRFTlRfV0lUSERSQVcQAyrLAQoLQWN0aW9uU3RhdGUSHAoYQUNUSU9OX1NUQVRFX1VOU1BFQ0lGSUVEEAASGQoVQUNUSU9OX1NUQVRFX1BST1BPU0VEEAESGgoWQUNUSU9OX1NUQVRFX0FUVEVNUFRFRBACEhkKFUFDVElPTl9TVEFURV9WRVJJRklFRBADEhcKE0FDVElPTl9TVEFURV9ERU5JRUQQBBIXChNBQ1RJT05fU1RBVEVfRkFJTEVEEAUSGgoWQUNUSU9OX1NUQVRFX1VOQ0VSVEFJThAGKnIKBlJ1bGluZxIWChJSVUxJTkdfVU5TUEVDSUZJRUQQABITCg9SVUxJTkdfQVBQUk9WRUQQARIRCg1SVUxJTkdfREVOSUVEEAISEgoOUlVMSU5HX0VYUElSRUQQAxIUChBSVUxJTkdfV0lUSERSQVdOEAQqcQoHUHVycG9zZRIXChNQVVJQT1NFX1VOU1BFQ0lGSUVEEAASEQoNUFVSUE9TRV9TVEFSVBABEhMKD1BVUlBPU0VfQ09MTEVDVBACEhAKDFBVUlBPU0VfU1RPUBADEhMKD1BVUlBPU0VfUFJFVklFVxAEMlIKC0dhdGVTZXJ2aWNlEkMKBlN1Ym1pdBIbLndhdGNoYmlsbC52MS5TdWJtaXRSZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLlN1Ym1pdFJlc3BvbnNlMlcKDVJ1bm5lclNlcnZpY2USRgoHRXhlY3V0ZRIcLndhdGNoYmlsbC52MS5FeGVjdXRlUmVxdWVzdBodLndhdGNoYmlsbC52MS5FeGVjdXRlUmVzcG9uc2ViBnByb3RvMw", [file_watchbill_v1_api, file_watchbill_v1_definition]);
+  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCLHAQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCRIlCgRvbmx5GAggASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcxIRCglyZXF1ZXN0ZXIYCSABKAkiGgoJVG9vbE5hbWVzEg0KBW5hbWVzGAEgAygJIrMBCg1TdWJtaXRSZXF1ZXN0EiAKBGNhbGwYASABKAsyEi53YXRjaGJpbGwudjEuQ2FsbBIkCgZpbnRlbnQYAiABKA4yFC53YXRjaGJpbGwudjEuSW50ZW50EiYKCGRlY2lzaW9uGAMgASgLMhQud2F0Y2hiaWxsLnYxLlNpZ25lZBITCgt0cmFjZXBhcmVudBgEIAEoCRIOCgZyZWFzb24YBSABKAkSDQoFYXNrZWQYBiABKAgi6AEKDlN1Ym1pdFJlc3BvbnNlEiQKBmVmZmVjdBgBIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSAASKgoIYXBwcm92YWwYAyABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWxIABIoCgdjbGVhcmVkGAQgASgLMhUud2F0Y2hiaWxsLnYxLkNsZWFyZWRIABImCgdncm91bmRzGAUgASgLMhUud2F0Y2hiaWxsLnYxLkdyb3VuZHNCCAoGYW5zd2VyInEKB0dyb3VuZHMSDwoHdmVyZGljdBgBIAEoCRIMCgRydWxlGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglvcGVyYXRpb24YBSABKAkSEgoKZGVjaWRlZF9ieRgGIAMoCSIYCgdDbGVhcmVkEg0KBWFnZW50GAEgASgJIpgBCgdPdXRjb21lEgwKBHRleHQYASABKAkSEAoIaXNfZXJyb3IYAiABKAgSKAoFc3RhdGUYAyABKA4yGS53YXRjaGJpbGwudjEuQWN0aW9uU3RhdGUSDAoEcnVsZRgEIAEoCRISCgpkZWNpZGVkX2J5GAUgASgJEhIKCnNpemVfYnl0ZXMYBiABKAESDQoFYmFzaXMYByABKAkiXwoPQXBwcm92YWxSZXF1ZXN0EigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhMKC2NhbGxfZGlnZXN0GAIgASgJEg0KBWJhc2lzGAMgASgJIjUKBlBlcnNvbhIMCgRuYW1lGAEgASgJEg0KBXJvbGVzGAIgAygJEg4KBmdyb3VwcxgDIAMoCSKVAQoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIgCgJieRgDIAMoCzIULndhdGNoYmlsbC52MS5QZXJzb24SDgoGcmVhc29uGAQgASgJEg0KBWF0X21zGAUgASgBEg0KBWJhc2lzGAYgASgJImYKB0ZyZWV6ZXMSJQoHZnJlZXplcxgBIAMoCzIULndhdGNoYmlsbC52MS5GcmVlemUSJAoGY2hhbmdlGAIgASgLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZRIOCgZmcm96ZW4YAyABKAgi8QIKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEiYKB3B1cnBvc2UYCCABKA4yFS53YXRjaGJpbGwudjEuUHVycG9zZRIUCgx3b3Jrc3BhY2VfaWQYCSABKAkSDgoGYnVuZGxlGAogASgJEiYKB2NvbmZpbmUYCyABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZRIQCghyZXNvdXJjZRgMIAEoCRIRCglvcGVyYXRpb24YDSABKAkSIgoFZ3JhbnQYDiABKAsyEy53YXRjaGJpbGwudjEuR3JhbnQiKQoFR3JhbnQSDwoHbmV0d29yaxgBIAEoCBIPCgdzZWNyZXRzGAIgAygJIjEKClJhdGVXaW5kb3cSIwoEdXNlcxgBIAMoCzIVLndhdGNoYmlsbC52MS5SYXRlVXNlIiYKB1JhdGVVc2USDAoEY2FsbBgBIAEoCRINCgVhdF9tcxgCIAEoASJRCgdSZWNlaXB0EhQKCmNsYWltZWRfYnkYASABKAlIABIoCgdvdXRjb21lGAIgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWVIAEIGCgRraW5kIksKDkV4ZWN1dGVSZXF1ZXN0EiQKBnBlcm1pdBgBIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQSEwoLdHJhY2VwYXJlbnQYAiABKAkiOQoPRXhlY3V0ZVJlc3BvbnNlEiYKB291dGNvbWUYASABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZSIRCg9EaXNjb3ZlclJlcXVlc3QiTwoQRGlzY292ZXJSZXNwb25zZRIrCgV0b29scxgBIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIOCgZzaWxlbnQYAiADKAkiSQoQUmVhZFBhdGNoUmVxdWVzdBIgCgRjYWxsGAEgASgLMhIud2F0Y2hiaWxsLnYxLkNhbGwSEwoLdHJhY2VwYXJlbnQYAiABKAkiIgoRUmVhZFBhdGNoUmVzcG9uc2USDQoFcGF0Y2gYASABKAkqVwoGSW50ZW50EhYKEklOVEVOVF9VTlNQRUNJRklFRBAAEhAKDElOVEVOVF9KVURHRRABEg4KCklOVEVOVF9SVU4QAhITCg9JTlRFTlRfV0lUSERSQVcQAyrLAQoLQWN0aW9uU3RhdGUSHAoYQUNUSU9OX1NUQVRFX1VOU1BFQ0lGSUVEEAASGQoVQUNUSU9OX1NUQVRFX1BST1BPU0VEEAESGgoWQUNUSU9OX1NUQVRFX0FUVEVNUFRFRBACEhkKFUFDVElPTl9TVEFURV9WRVJJRklFRBADEhcKE0FDVElPTl9TVEFURV9ERU5JRUQQBBIXChNBQ1RJT05fU1RBVEVfRkFJTEVEEAUSGgoWQUNUSU9OX1NUQVRFX1VOQ0VSVEFJThAGKnIKBlJ1bGluZxIWChJSVUxJTkdfVU5TUEVDSUZJRUQQABITCg9SVUxJTkdfQVBQUk9WRUQQARIRCg1SVUxJTkdfREVOSUVEEAISEgoOUlVMSU5HX0VYUElSRUQQAxIUChBSVUxJTkdfV0lUSERSQVdOEAQqcQoHUHVycG9zZRIXChNQVVJQT1NFX1VOU1BFQ0lGSUVEEAASEQoNUFVSUE9TRV9TVEFSVBABEhMKD1BVUlBPU0VfQ09MTEVDVBACEhAKDFBVUlBPU0VfU1RPUBADEhMKD1BVUlBPU0VfUFJFVklFVxAEMqABCgtHYXRlU2VydmljZRJDCgZTdWJtaXQSGy53YXRjaGJpbGwudjEuU3VibWl0UmVxdWVzdBocLndhdGNoYmlsbC52MS5TdWJtaXRSZXNwb25zZRJMCglSZWFkUGF0Y2gSHi53YXRjaGJpbGwudjEuUmVhZFBhdGNoUmVxdWVzdBofLndhdGNoYmlsbC52MS5SZWFkUGF0Y2hSZXNwb25zZTKiAQoNUnVubmVyU2VydmljZRJGCgdFeGVjdXRlEhwud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXF1ZXN0Gh0ud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXNwb25zZRJJCghEaXNjb3ZlchIdLndhdGNoYmlsbC52MS5EaXNjb3ZlclJlcXVlc3QaHi53YXRjaGJpbGwudjEuRGlzY292ZXJSZXNwb25zZWIGcHJvdG8z", [file_watchbill_v1_api, file_watchbill_v1_definition]);
 
 /**
  * @generated from message watchbill.v1.Signed
@@ -532,6 +532,23 @@ export type Permit = Message<"watchbill.v1.Permit"> & {
    * @generated from field: watchbill.v1.Confine confine = 11;
    */
   confine?: Confine | undefined;
+
+  /**
+   * For an operation of a resource.
+   *
+   * @generated from field: string resource = 12;
+   */
+  resource: string;
+
+  /**
+   * @generated from field: string operation = 13;
+   */
+  operation: string;
+
+  /**
+   * @generated from field: watchbill.v1.Grant grant = 14;
+   */
+  grant?: Grant | undefined;
 };
 
 /**
@@ -540,6 +557,32 @@ export type Permit = Message<"watchbill.v1.Permit"> & {
  */
 export const PermitSchema: GenMessage<Permit> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_call, 12);
+
+/**
+ * What the deployment lets one command tool have.
+ *
+ * @generated from message watchbill.v1.Grant
+ */
+export type Grant = Message<"watchbill.v1.Grant"> & {
+  /**
+   * @generated from field: bool network = 1;
+   */
+  network: boolean;
+
+  /**
+   * Names of variables in the runner's environment.
+   *
+   * @generated from field: repeated string secrets = 2;
+   */
+  secrets: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.Grant.
+ * Use `create(GrantSchema)` to create a new message.
+ */
+export const GrantSchema: GenMessage<Grant> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 13);
 
 /**
  * The recent calls that one rateLimit hook has let through.
@@ -558,7 +601,7 @@ export type RateWindow = Message<"watchbill.v1.RateWindow"> & {
  * Use `create(RateWindowSchema)` to create a new message.
  */
 export const RateWindowSchema: GenMessage<RateWindow> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 13);
+  messageDesc(file_watchbill_v1_call, 14);
 
 /**
  * @generated from message watchbill.v1.RateUse
@@ -580,7 +623,7 @@ export type RateUse = Message<"watchbill.v1.RateUse"> & {
  * Use `create(RateUseSchema)` to create a new message.
  */
 export const RateUseSchema: GenMessage<RateUse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 14);
+  messageDesc(file_watchbill_v1_call, 15);
 
 /**
  * @generated from message watchbill.v1.Receipt
@@ -611,7 +654,7 @@ export type Receipt = Message<"watchbill.v1.Receipt"> & {
  * Use `create(ReceiptSchema)` to create a new message.
  */
 export const ReceiptSchema: GenMessage<Receipt> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 15);
+  messageDesc(file_watchbill_v1_call, 16);
 
 /**
  * @generated from message watchbill.v1.ExecuteRequest
@@ -633,7 +676,7 @@ export type ExecuteRequest = Message<"watchbill.v1.ExecuteRequest"> & {
  * Use `create(ExecuteRequestSchema)` to create a new message.
  */
 export const ExecuteRequestSchema: GenMessage<ExecuteRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 16);
+  messageDesc(file_watchbill_v1_call, 17);
 
 /**
  * @generated from message watchbill.v1.ExecuteResponse
@@ -650,7 +693,85 @@ export type ExecuteResponse = Message<"watchbill.v1.ExecuteResponse"> & {
  * Use `create(ExecuteResponseSchema)` to create a new message.
  */
 export const ExecuteResponseSchema: GenMessage<ExecuteResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 17);
+  messageDesc(file_watchbill_v1_call, 18);
+
+/**
+ * @generated from message watchbill.v1.DiscoverRequest
+ */
+export type DiscoverRequest = Message<"watchbill.v1.DiscoverRequest"> & {
+};
+
+/**
+ * Describes the message watchbill.v1.DiscoverRequest.
+ * Use `create(DiscoverRequestSchema)` to create a new message.
+ */
+export const DiscoverRequestSchema: GenMessage<DiscoverRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 19);
+
+/**
+ * @generated from message watchbill.v1.DiscoverResponse
+ */
+export type DiscoverResponse = Message<"watchbill.v1.DiscoverResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.ToolDefinition tools = 1;
+   */
+  tools: ToolDefinition[];
+
+  /**
+   * The resources that could not be asked.
+   *
+   * @generated from field: repeated string silent = 2;
+   */
+  silent: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.DiscoverResponse.
+ * Use `create(DiscoverResponseSchema)` to create a new message.
+ */
+export const DiscoverResponseSchema: GenMessage<DiscoverResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 20);
+
+/**
+ * @generated from message watchbill.v1.ReadPatchRequest
+ */
+export type ReadPatchRequest = Message<"watchbill.v1.ReadPatchRequest"> & {
+  /**
+   * Stands for the root run. It names no tool.
+   *
+   * @generated from field: watchbill.v1.Call call = 1;
+   */
+  call?: Call | undefined;
+
+  /**
+   * @generated from field: string traceparent = 2;
+   */
+  traceparent: string;
+};
+
+/**
+ * Describes the message watchbill.v1.ReadPatchRequest.
+ * Use `create(ReadPatchRequestSchema)` to create a new message.
+ */
+export const ReadPatchRequestSchema: GenMessage<ReadPatchRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 21);
+
+/**
+ * @generated from message watchbill.v1.ReadPatchResponse
+ */
+export type ReadPatchResponse = Message<"watchbill.v1.ReadPatchResponse"> & {
+  /**
+   * @generated from field: string patch = 1;
+   */
+  patch: string;
+};
+
+/**
+ * Describes the message watchbill.v1.ReadPatchResponse.
+ * Use `create(ReadPatchResponseSchema)` to create a new message.
+ */
+export const ReadPatchResponseSchema: GenMessage<ReadPatchResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_call, 22);
 
 /**
  * @generated from enum watchbill.v1.Intent
@@ -827,6 +948,16 @@ export const GateService: GenService<{
     input: typeof SubmitRequestSchema;
     output: typeof SubmitResponseSchema;
   },
+  /**
+   * What has changed in a tree's workspace, if that is a Git repository.
+   *
+   * @generated from rpc watchbill.v1.GateService.ReadPatch
+   */
+  readPatch: {
+    methodKind: "unary";
+    input: typeof ReadPatchRequestSchema;
+    output: typeof ReadPatchResponseSchema;
+  },
 }> = /*@__PURE__*/
   serviceDesc(file_watchbill_v1_call, 0);
 
@@ -843,6 +974,16 @@ export const RunnerService: GenService<{
     methodKind: "unary";
     input: typeof ExecuteRequestSchema;
     output: typeof ExecuteResponseSchema;
+  },
+  /**
+   * The tools that only a runner can find out about.
+   *
+   * @generated from rpc watchbill.v1.RunnerService.Discover
+   */
+  discover: {
+    methodKind: "unary";
+    input: typeof DiscoverRequestSchema;
+    output: typeof DiscoverResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_watchbill_v1_call, 1);
