@@ -14,3 +14,13 @@ export interface SandboxOptions {
 export function createSandbox(options: SandboxOptions): Sandbox {
   return bubblewrap(options);
 }
+
+export async function hasEngine(_env: Env): Promise<boolean> {
+  return false;
+}
+
+export async function diagnoseSandbox(
+  _options: SandboxOptions,
+): Promise<{ name: string; ok: boolean; detail: string; remedy?: string }[]> {
+  return [];
+}
