@@ -63,6 +63,12 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
     new Argument("<service>").choices(SERVICES),
   );
 
+  add(
+    root,
+    ["doctor", "check this machine, and say how to fix what is wrong"],
+    ["json"],
+    async (invocation) => (await import("./commands/doctor.ts")).doctor(invocation),
+  );
   add(root, ["init [folder]", "make a small space to start from (default: spaces/starter)"], [], init);
   add(root, ["validate <folder>", "check spaces, and fail if a file has an error"], ["json"], validate);
   add(

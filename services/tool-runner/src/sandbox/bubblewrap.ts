@@ -1,18 +1,22 @@
-import { spawn } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import type { Duplex, Readable } from "node:stream";
 import { json } from "node:stream/consumers";
-import { Fault, messageOf } from "@watchbill/protocol";
+import { promisify } from "node:util";
+import { messageOf } from "@watchbill/protocol";
 import { Capture } from "../output/capture.ts";
 import { MOUNT } from "../workspace/paths.ts";
-import { bundleMounts, holdParts, systemMounts, workspaceMounts } from "./mounts.ts";
-import type { Ending, Job, Sandbox } from "./sandbox.ts";
+import { countsProcessesApart, namespaceRemedy } from "./kernel.ts";
+import { lazily } from "./lazily.ts";
+import { type Mount, withMounts } from "./mounts.ts";
+import { type Ending, type Job, MIB, NoSandbox, type Sandbox, type SandboxSettings } from "./sandbox.ts";
+import { systemFiles } from "./system-files.ts";
 
 const ISOLATION = [
   ["--unshare-all", "--unshare-user", "--hostname", "sandbox", "--cap-drop", "ALL"],
   ["--new-session", "--die-with-parent", "--as-pid-1"],
-  ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"],
+  ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"],
 ].flat();
 
 const ENVIRONMENT = {
@@ -28,69 +32,98 @@ const ENVIRONMENT = {
  * - It closes every other descriptor: bubblewrap passes on any that the runner itself inherited.
  * - Output goes through cat because Node's pipes are sockets, on which `> /dev/stderr` fails.
  * - Leftover processes would keep cat waiting. They are frozen first, so that none can fork while being killed.
+ * - A limit fails to be set only where the runner has a lower one. It is on data, not on address space, of which
+ *   node, java and go reserve far more than they use.
  */
 const INIT = `
-echo started >&4 && read -r <&4 || exit
-for fd in /proc/1/fd/*; do
-  fd=\${fd##*/}
-  ((fd > 2)) && exec {fd}>&-
+echo started >&4 && read -r _ <&4 || exit
+for _fd in /proc/1/fd/*; do
+  _fd=\${_fd##*/}
+  ((_fd > 2)) && exec {_fd}>&-
 done
-exec 4> >(trap '' HUP INT TERM; exec cat 4>&-)
-bash -c -- "$1" bash >&4 2>&4 4>&-
+ulimit -c 0 -d "$2"
+[[ $3 ]] && ulimit -u "$3"
+trap '' HUP INT TERM
+exec 4> >(exec /bin/cat 4>&-)
+trap - HUP INT TERM
+/bin/bash -c -- "$1" bash >&4 2>&4 4>&-
 status=$?
 exec 4>&-
 kill -STOP -1
 for process in /proc/[0-9]*; do
-  case \${process#/proc/} in 1 | $!) ;; *) kill -KILL \${process#/proc/} ;; esac
+  case \${process#/proc/} in 1 | $!) ;; *) kill -KILL \${process#/proc/} && _left=1 ;; esac
 done
 kill -CONT $!
 wait $!
+[[ $_left ]] && echo leftovers >&2
 exit $status`;
 
-const FIRST_PART_FD = 5;
-/** Linux takes no longer argument or variable than 128 KiB. */
-const VALUE_BYTES_MAX = 127 * 1024;
+const ARGUMENTS_FD = 5;
+const INSTALL = "Install the package bubblewrap. It runs only on Linux.";
 
-export function bubblewrap(options: { hidden: string[]; program: () => Promise<string> }): Sandbox {
+export function bubblewrap(options: {
+  hidden: string[];
+  program(): Promise<string>;
+  settings: SandboxSettings;
+}): Sandbox {
+  const { hidden, settings } = options;
+  const limits = [String(settings.memoryMb * 1024), countsProcessesApart() ? String(settings.processes) : ""];
+  const find = lazily(async () => {
+    try {
+      const program = await options.program();
+      const { stdout } = await promisify(execFile)(program, ["--help"], { env: {}, timeout: 10_000 });
+      return { program, size: stdout.includes("--size") ? ["--size", String(settings.tmpMb * MIB)] : [] };
+    } catch (error) {
+      throw new NoSandbox(messageOf(error), INSTALL);
+    }
+  });
   return {
     async run(job) {
-      for (const value of [job.script, ...Object.values(job.variables)]) requirePassable(value);
-      const program = await options.program().catch((error) => {
-        throw unavailable(messageOf(error));
-      });
-      job.signal.throwIfAborted();
-      const variables = Object.entries({ ...ENVIRONMENT, ...job.variables });
-      const parts = holdParts(job, options.hidden);
-      const args = [
-        ...ISOLATION,
-        ...systemMounts(options.hidden),
-        ...workspaceMounts(
-          job,
-          options.hidden,
-          parts?.map(({ real }, at) => ({ real, fd: FIRST_PART_FD + at })),
-        ),
-        ...bundleMounts(job),
-        ...["--remount-ro", "/", "--chdir", join(MOUNT, job.cwd), "--info-fd", "3"],
-        ...variables.flatMap(([name, value]) => ["--setenv", name, value]),
-        ...["--", "/bin/bash", "-c", INIT, "init", job.script],
-      ];
-      return supervise(program, args, job, parts?.map(({ fd }) => fd) ?? []).finally(() => {
-        for (const { release } of parts ?? []) release();
+      const { program, size } = await find(job.signal);
+      const { links, mounts: system } = systemFiles(hidden, job.network);
+      const variables = Object.entries({ ...ENVIRONMENT, ...job.variables, ...job.secrets });
+      return withMounts(job, hidden, (mounts) => {
+        const fds = mounts.flatMap(({ held }) => held?.fd ?? []);
+        const args = [
+          ...ISOLATION,
+          ...(job.network ? ["--share-net"] : []),
+          ...["/tmp", "/dev/shm"].flatMap((path) => [...size, "--tmpfs", path]),
+          ...links.flatMap(({ to, path }) => ["--symlink", to, path]),
+          ...["--dir", MOUNT],
+          ...[...system, ...mounts].flatMap((mount) => mountArguments(mount, fds)),
+          ...["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", join(MOUNT, job.cwd)],
+          ...["--info-fd", "3", "--args", String(ARGUMENTS_FD)],
+          ...["--", "/bin/bash", "-c", INIT, "init", job.script, ...limits],
+        ];
+        const privately = variables.flatMap(([name, value]) => ["--setenv", name, value]);
+        return supervise(program, args, job, { privately, fds });
       });
     },
   };
+}
+
+function mountArguments({ source, target, writable, held }: Mount, fds: number[]): string[] {
+  if (!source) return ["--tmpfs", target, "--remount-ro", target];
+  const bind = writable ? "--bind" : "--ro-bind";
+  return held
+    ? [`${bind}-fd`, String(ARGUMENTS_FD + 1 + fds.indexOf(held.fd)), target]
+    : [bind, source, target];
 }
 
 async function supervise(
   program: string,
   args: string[],
   { signal, onOutput }: Job,
-  fds: number[],
+  { privately, fds }: { privately: string[]; fds: number[] },
 ): Promise<Ending> {
-  const child = spawn(program, args, { env: {}, stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", ...fds] });
-  await once(child, "spawn").catch((error) => {
-    throw unavailable(`${messageOf(error)}. Check that bubblewrap is installed.`);
+  const child = spawn(program, args, {
+    env: {},
+    stdio: ["ignore", "pipe", "pipe", "pipe", "pipe", "pipe", ...fds],
   });
+  await once(child, "spawn").catch((error) => {
+    throw new NoSandbox(messageOf(error), INSTALL);
+  });
+  (child.stdio.at(ARGUMENTS_FD) as Duplex).on("error", () => {}).end(`${privately.join("\0")}\0`);
   const complaint = new Capture();
   child.stdout?.on("data", onOutput);
   child.stderr?.on("data", (chunk) => complaint.add(chunk));
@@ -121,27 +154,9 @@ async function supervise(
   signal.removeEventListener("abort", kill);
 
   if (started)
-    return {
-      exitCode: killed ? undefined : (child.exitCode ?? undefined),
-    };
+    return killed
+      ? {}
+      : { exitCode: child.exitCode ?? undefined, leftovers: complaint.text.includes("leftovers") };
   signal.throwIfAborted();
-  throw unavailable(
-    `${complaint.text.trim()}\nBubblewrap needs user namespaces: allow them for Watchbill's user, in the ` +
-      "sysctl and AppArmor settings or the container's security profile. That user must also reach the workspace.",
-  );
-}
-
-function requirePassable(value: string): void {
-  if (!value.includes("\0") && Buffer.byteLength(value) <= VALUE_BYTES_MAX) return;
-  throw new Fault(
-    "INVALID_REQUEST",
-    `A command or argument must have no NUL and at most ${VALUE_BYTES_MAX} bytes. Put such data in a file.`,
-  );
-}
-
-function unavailable(cause: string): Fault {
-  return new Fault(
-    "UNAVAILABLE",
-    `Nothing was run, because no sandbox could start. File tools still work. ${cause}`,
-  );
+  throw new NoSandbox(complaint.text.trim(), namespaceRemedy());
 }

@@ -1,38 +1,51 @@
-import { existsSync, lstatSync, mkdirSync, readlinkSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { type Held, hold } from "../workspace/hold.ts";
-import { contains, MOUNT, realPath } from "../workspace/paths.ts";
+import { contains, MOUNT } from "../workspace/paths.ts";
 import { Workspace } from "../workspace/workspace.ts";
 import type { Job } from "./sandbox.ts";
 
-const SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
-/** What programs need to start, to name users and to tell the time. The rest of /etc may hold secrets. */
-const ETC = ["alternatives", "ld.so.cache", "passwd", "group", "localtime"].map((name) => `/etc/${name}`);
-
-/** Bubblewrap's arguments for the system's files. */
-export function systemMounts(hidden: string[]): string[] {
-  return [...SYSTEM, ...ETC].flatMap((path) => {
-    const stats = lstatSync(path, { throwIfNoEntry: false });
-    if (!stats) return [];
-    // A link is much cheaper than a mount.
-    if (stats.isSymbolicLink() && SYSTEM.includes(path)) return ["--symlink", readlinkSync(path), path];
-    const source = realPath(path);
-    if (hidden.some((folder) => contains(folder, source))) return [];
-    const masks = outermost(hidden, source)
-      .filter(existsSync)
-      .flatMap((real) => mask(real, join(path, relative(source, real))));
-    return ["--ro-bind-try", source, path, ...masks];
-  });
+export interface Mount {
+  /** Absent for an empty folder. */
+  source?: string;
+  target: string;
+  writable?: boolean;
+  /** What the source was when it was checked. */
+  held?: Held;
 }
 
-export function bundleMounts({ bundle }: Job): string[] {
+/** Gives the job's own files, in the order to mount them, and holds on to them meanwhile. */
+export async function withMounts<T>(
+  job: Job,
+  hidden: string[],
+  use: (mounts: Mount[]) => Promise<T>,
+): Promise<T> {
+  const parts = holdParts(job, hidden);
+  try {
+    return await use([...workspaceMounts(job, hidden, parts), ...bundleMounts(job)]);
+  } finally {
+    for (const { release } of parts ?? []) release();
+  }
+}
+
+/** Covers what is hidden inside a folder that appears at `target`. */
+export function masks(hidden: string[], folder: string, target: string): Mount[] {
+  return outermost(hidden, folder)
+    .filter(existsSync)
+    .map((real) => ({
+      source: statSync(real).isDirectory() ? undefined : "/dev/null",
+      target: join(target, relative(folder, real)),
+    }));
+}
+
+function bundleMounts({ bundle }: Job): Mount[] {
   if (!bundle) return [];
   const present = ["skills", "tools", "hooks"].filter((name) => existsSync(join(bundle, name)));
-  return present.flatMap((name) => ["--ro-bind", join(bundle, name), `/${name}`]);
+  return present.map((name) => ({ source: join(bundle, name), target: `/${name}` }));
 }
 
-/** The parts of the workspace that a confined job gets. They are mounted by descriptor, as a path could be swapped for a link. */
-export function holdParts({ workspace, only }: Job, hidden: string[]): Held[] | undefined {
+/** The parts of the workspace that a confined job gets. They are held by descriptor, as a path could be swapped for a link. */
+function holdParts({ workspace, only }: Job, hidden: string[]): Held[] | undefined {
   return only?.flatMap((real) => {
     try {
       const held = hold(new Workspace(workspace, hidden), real);
@@ -45,34 +58,22 @@ export function holdParts({ workspace, only }: Job, hidden: string[]): Held[] | 
   });
 }
 
-export function workspaceMounts(
-  { workspace, writable }: Job,
-  hidden: string[],
-  parts?: { real: string; fd: number }[],
-): string[] {
-  const inSandbox = (real: string): string => join(MOUNT, relative(workspace, real));
-  const bind = writable ? "--bind" : "--ro-bind";
-  const whole = parts
-    ? [
-        "--tmpfs",
-        MOUNT,
-        ...parts.flatMap(({ real, fd }) => [`${bind}-fd`, String(fd), inSandbox(real)]),
-        "--remount-ro",
-        MOUNT,
-      ]
-    : [bind, workspace, MOUNT];
-  const covers = (parts?.map(({ real }) => real) ?? [workspace]).flatMap((top) => {
-    const inside = outermost(hidden, top);
-    // Only what exists can be covered, and a command must not be the one to create it.
-    if (writable) for (const real of inside) if (!existsSync(real)) mkdirSync(real, { recursive: true });
-    // A mount point cannot be renamed. Otherwise a command could move a hidden path from under its name.
-    const pinned = new Set(writable ? inside.flatMap((real) => foldersBetween(top, real)) : []);
-    return [
-      ...[...pinned].flatMap((real) => [bind, real, inSandbox(real)]),
-      ...inside.filter(existsSync).flatMap((real) => mask(real, inSandbox(real))),
-    ];
+function workspaceMounts({ workspace, writable }: Job, hidden: string[], parts?: Held[]): Mount[] {
+  const bind = (source: string): Mount & { source: string } => ({
+    source,
+    target: join(MOUNT, relative(workspace, source)),
+    writable,
   });
-  return [...whole, ...covers];
+  const tops = parts?.map((held) => ({ ...bind(held.real), held })) ?? [bind(workspace)];
+  const covers = tops.flatMap(({ source: top, target }) => {
+    // Only what exists can be covered, and a command must not be the one to create it.
+    const inside = writable ? outermost(hidden, top) : [];
+    for (const real of inside) if (!existsSync(real)) mkdirSync(real, { recursive: true });
+    // A mount point cannot be renamed. Otherwise a command could move a hidden path from under its name.
+    const pinned = new Set(inside.flatMap((real) => foldersBetween(top, real)));
+    return [...[...pinned].map(bind), ...masks(hidden, top, target)];
+  });
+  return [...tops, ...covers];
 }
 
 function outermost(hidden: string[], folder: string): string[] {
@@ -83,9 +84,4 @@ function outermost(hidden: string[], folder: string): string[] {
 function foldersBetween(top: string, path: string): string[] {
   const parent = dirname(path);
   return parent.length > top.length ? [...foldersBetween(top, parent), parent] : [];
-}
-
-function mask(real: string, target: string): string[] {
-  if (statSync(real).isDirectory()) return ["--tmpfs", target, "--remount-ro", target];
-  return ["--ro-bind", "/dev/null", target];
 }

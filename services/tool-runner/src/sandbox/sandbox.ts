@@ -1,3 +1,10 @@
+import type { Settings } from "@watchbill/platform";
+import { Fault } from "@watchbill/protocol";
+
+export type SandboxSettings = Settings["sandbox"];
+
+export const MIB = 2 ** 20;
+
 /** Bash source, and all that it may see. */
 export interface Job {
   script: string;
@@ -26,9 +33,26 @@ export interface Job {
 export interface Ending {
   /** Absent when the job was killed. */
   exitCode?: number;
+  /** Processes were still running when the script ended, and were killed. */
+  leftovers?: boolean;
 }
 
 export interface Sandbox {
   /** Settles once every process of the job is gone. It rejects only if the script never started. */
   run(job: Job): Promise<Ending>;
+}
+
+/** Why a sandbox did not start. */
+export class NoSandbox extends Fault {
+  readonly detail: string;
+  readonly remedy: string;
+
+  constructor(detail: string, remedy: string) {
+    super(
+      "UNAVAILABLE",
+      `Nothing was run, because no sandbox could start. File tools still work. ${detail}\n${remedy}`,
+    );
+    this.detail = detail;
+    this.remedy = remedy;
+  }
 }

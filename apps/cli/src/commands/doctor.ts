@@ -1,0 +1,68 @@
+import { type Env, loadSettings, type Settings } from "@watchbill/platform";
+import { messageOf } from "@watchbill/protocol";
+import { diagnoseSandbox } from "@watchbill/tool-runner";
+import manifest from "../../../../package.json" with { type: "json" };
+import { findProgram } from "../programs/index.ts";
+import { checkProgram, NATS_VERSION_MIN, type ProgramName } from "../programs/program.ts";
+import { note, paint, plain, print } from "../terminal/output.ts";
+import type { Invocation } from "./invocation.ts";
+
+type Finding = Awaited<ReturnType<typeof diagnoseSandbox>>[number];
+
+function checkNode(): Finding {
+  const least = manifest.engines.node.replace(">=", "");
+  const ok = process.versions.node.localeCompare(least, "en", { numeric: true }) >= 0;
+  return {
+    name: "node",
+    ok,
+    detail: process.version,
+    remedy: ok ? undefined : `Install Node ${least} or newer.`,
+  };
+}
+
+async function checkFound(name: ProgramName, env: Env, remedy: string): Promise<Finding> {
+  try {
+    const path = await findProgram(name, { env, notify: note });
+    await checkProgram(name, path, env);
+    return { name, ok: true, detail: path };
+  } catch (error) {
+    return { name, ok: false, detail: messageOf(error), remedy };
+  }
+}
+
+async function checkSettings(env: Env): Promise<Finding[]> {
+  let settings: Settings;
+  try {
+    settings = loadSettings(env);
+  } catch (error) {
+    // After its first line, a YAML error quotes the file, which may hold a secret.
+    const [detail = ""] = messageOf(error).split("\n");
+    return [
+      { name: "settings", ok: false, detail, remedy: "Correct the file. The sandbox is checked after that." },
+    ];
+  }
+  const program = (): Promise<string> => findProgram("bwrap", { env, notify: note });
+  return [
+    { name: "settings", ok: true, detail: settings.file ?? "no file, so the defaults" },
+    ...(await diagnoseSandbox({ hidden: [], program, settings: settings.sandbox, env })),
+  ];
+}
+
+function describe({ name, ok, detail, remedy }: Finding): string {
+  const text = plain([`${name}: ${detail}`, ...(remedy ? [remedy] : [])].join("\n"));
+  return `${ok ? paint("green", "ok  ") : paint("red", "FAIL")}  ${text.replaceAll("\n", "\n      ")}`;
+}
+
+export async function doctor({ env, json }: Invocation): Promise<number> {
+  const checks = [
+    checkNode(),
+    env.NATS_URL
+      ? { name: "nats-server", ok: true, detail: "not checked, since NATS_URL names one" }
+      : await checkFound("nats-server", env, `Put nats-server ${NATS_VERSION_MIN} or newer on the PATH.`),
+    await checkFound("rg", env, "Install the package ripgrep."),
+    ...(await checkSettings(env)),
+  ];
+  const ok = checks.every((check) => check.ok);
+  print(json ? plain(JSON.stringify({ ok, checks })) : checks.map(describe).join("\n"));
+  return ok ? 0 : 1;
+}
