@@ -9,6 +9,19 @@ test.each([
   { why: "deletes", before: "a b", input: swap(" b", ""), after: "a" },
   { why: "chains edits", before: "a", input: { edits: [swap("a", "bc"), swap("c", "d")] }, after: "bd" },
   {
+    why: "matches and writes CRLF",
+    before: "a\r\nb\r\n",
+    input: swap("a\nb", "1\n2\r\n3"),
+    after: "1\r\n2\r\n3\r\n",
+  },
+  { why: "adds a line with CRLF", before: "a\r\n", input: swap("a", "a\nb"), after: "a\r\nb\r\n" },
+  {
+    why: "is literal among mixed endings",
+    before: "a\r\nb\nc",
+    input: swap("b\nc", "1\n2"),
+    after: "a\r\n1\n2",
+  },
+  {
     why: "keeps a BOM, CRLF and bytes that are not UTF-8",
     before: "\xef\xbb\xbfa\r\n\xe9\r\n",
     input: swap("a", "b"),
@@ -22,7 +35,6 @@ test.each([
 
 test.each([
   [swap("z", "y"), "not in the file"],
-  [swap("a\nb", "y"), "lines end in \\r\\n"],
   [swap("aa", "y"), "more than once"],
   [swap("", "y"), "oldText:"],
   [{ oldText: "b" }, "newText:"],

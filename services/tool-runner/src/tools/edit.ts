@@ -88,16 +88,23 @@ function load(workspace: Workspace, located: string): Buffer {
 
 /** Works on bytes, so that the rest of the file stays as it is in any encoding. */
 function apply(bytes: Buffer, { oldText, newText }: Edit, field: string): Buffer {
-  const old = Buffer.from(oldText);
+  const crlf = endsLinesWithCrlf(bytes);
+  const encode = (text: string): Buffer => Buffer.from(crlf ? text.replace(/\r?\n/g, "\r\n") : text);
+  const old = encode(oldText);
   const at = bytes.indexOf(old);
   if (at < 0) {
-    const hint = bytes.includes("\r\n") ? " Its lines end in \\r\\n." : "";
+    const hint = !crlf && bytes.includes("\r\n") ? " Some of its lines end in \\r\\n." : "";
     throw unmade(`${field} is not in the file. Read the file and copy the text exactly.${hint}`);
   }
   if (bytes.includes(old, at + 1)) {
     throw unmade(`${field} occurs more than once. Include more of the text around it.`);
   }
-  return Buffer.concat([bytes.subarray(0, at), Buffer.from(newText), bytes.subarray(at + old.length)]);
+  return Buffer.concat([bytes.subarray(0, at), encode(newText), bytes.subarray(at + old.length)]);
+}
+
+/** A file of mixed endings has no convention to keep. */
+function endsLinesWithCrlf(bytes: Buffer): boolean {
+  return bytes.includes("\r\n") && !/(?<!\r)\n/.test(bytes.toString("latin1"));
 }
 
 function unmade(problem: string): Fault {

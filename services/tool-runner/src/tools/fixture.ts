@@ -34,6 +34,7 @@ export function fixture(
   }
   const toolbox = createToolbox({
     hidden: (options.hidden ?? []).map((path) => (path.startsWith("/") ? path : join(workspace, path))),
+    outputs: join(parent, "outputs"),
     program: options.program ?? onPath,
   });
   const invocation: Fixture["invocation"] = (tool, input, { signal, ...fields } = {}) => ({

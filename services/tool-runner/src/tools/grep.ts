@@ -1,26 +1,17 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync } from "node:fs";
-import { Effect, Fault, messageOf } from "@watchbill/protocol";
+import { availableParallelism } from "node:os";
+import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
-import { Capture } from "../output/capture.ts";
 import { isFolder, openFile } from "../workspace/hold.ts";
-import { inBatches, walk } from "../workspace/walk.ts";
+import { type Entry, walk } from "../workspace/walk.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+import { patternSchema, type Search, type Source, startSearch } from "./ripgrep.ts";
 import { captured, defineTool, pathSchema } from "./tool.ts";
 
-const BATCH_FILES = 256;
-const FIRST_FD = 3;
-const FLAGS = [
-  ["--no-config", "--with-filename", "--line-number", "--no-heading", "--color=never"],
-  ["--max-columns=1000", "--max-columns-preview"],
-  // With more threads, ripgrep holds all of a file's matches in memory.
-  ["--threads=1", "--no-mmap"],
-].flat();
-
-interface Source {
-  name: string;
-  fd: number;
-}
+/** Large enough to be worth a process, and small enough to share out. */
+const BATCH = { files: 512, bytes: 64 * 1024 * 1024 };
+/** One more than the cores, so that none idles while the oldest search is waited for. */
+const SEARCHES_MAX = Math.min(availableParallelism(), 4) + 1;
 
 export const grep = defineTool({
   name: "grep",
@@ -28,81 +19,65 @@ export const grep = defineTool({
   effect: Effect.READ,
   spawns: true,
   input: z.strictObject({
-    pattern: z
-      .string()
-      .min(1)
-      .max(8192)
-      .refine((pattern) => !pattern.includes("\0"), "Write a NUL as \\x00")
-      .describe("In ripgrep's syntax. Start with (?i) to ignore case."),
+    pattern: patternSchema.describe("In ripgrep's syntax. Start with (?i) to ignore case."),
     path: pathSchema.default(".").describe("A file or folder, relative to the workspace."),
   }),
-  async run({ pattern, path }, context) {
-    const { workspace, signal } = context;
+  async run({ pattern, path }, { workspace, ripgrep, capture, signal }) {
     const top = workspace.locate(path);
-    const query = { program: await context.ripgrep(), pattern, found: new Capture(), signal };
-    const open = (located: string): Source => ({
-      name: workspace.nameOf(located),
-      fd: openFile(workspace, located).fd,
-    });
-    if (!isFolder(workspace, top)) {
-      await search([open(top)], query);
-      return captured(query.found, "No matches.");
-    }
+    const done = new AbortController();
+    const query = {
+      program: await ripgrep(),
+      pattern,
+      lineBytesMax: 1000,
+      signal: AbortSignal.any([signal, done.signal]),
+    };
+    const found = capture();
     let unread = 0;
-    for await (const batch of inBatches(walk(workspace, top, { depthMax: Infinity, signal }), BATCH_FILES)) {
-      const sources: Source[] = [];
-      for (const { located, kind } of batch) {
-        try {
-          if (kind === "file") sources.push(open(located));
-          if (kind === "unreadable") unread++;
-        } catch {
-          unread++;
-        }
-      }
-      if (sources.length > 0) await search(sources, query);
+    const batches = isFolder(workspace, top)
+      ? opened(workspace, walk(workspace, top, { depthMax: Infinity, signal }), () => unread++)
+      : [[open(workspace, top)]];
+    // They run side by side, and their matches are taken in order.
+    const searches: Search[] = [];
+    try {
+      for await (const batch of batches)
+        if (searches.push(startSearch(batch, query)) === SEARCHES_MAX) await searches.shift()?.(found);
+      for (const search of searches) await search(found);
+    } finally {
+      done.abort();
     }
     const note = unread > 0 ? `\n[Files or folders that could not be read: ${unread}.]` : "";
-    return captured(query.found, "No matches.", note);
+    return captured(found, "No matches.", note);
   },
 });
 
-/** Ripgrep gets open files, which this closes. Given paths, it could be led out by a link swapped in meanwhile. */
-async function search(
-  sources: Source[],
-  query: { program: string; pattern: string; found: Capture; signal: AbortSignal },
-): Promise<void> {
-  try {
-    const paths = sources.map((_, index) => `/dev/fd/${FIRST_FD + index}`);
-    const child = spawn(query.program, [...FLAGS, `--regexp=${query.pattern}`, ...paths], {
-      env: {},
-      stdio: ["ignore", "pipe", "pipe", ...sources.map(({ fd }) => fd)],
-      signal: query.signal,
-    });
-    const complaint = new Capture();
-    child.stderr?.on("data", (chunk) => complaint.add(chunk));
-    child.stdout?.setEncoding("utf8").on("data", withNames(sources, query.found));
-    const [exitCode] = await once(child, "close").catch((error) => {
-      query.signal.throwIfAborted();
-      throw new Fault("UNAVAILABLE", `${messageOf(error)}. Check that ripgrep is installed.`);
-    });
-    if (exitCode !== 0 && exitCode !== 1) {
-      throw new Fault("INVALID_REQUEST", `The search failed. Check the pattern.\n${complaint.text}`);
-    }
-  } finally {
-    for (const { fd } of sources) closeSync(fd);
-  }
+function open(workspace: Workspace, located: string): Source & { size: number } {
+  return { label: `${workspace.nameOf(located)}:`, ...openFile(workspace, located) };
 }
 
-/** Passes on whole lines, with each file's name in place of its descriptor. */
-function withNames(sources: Source[], found: Capture): (chunk: string) => void {
-  let partial = "";
-  return (chunk) => {
-    const lines = (partial + chunk).split("\n");
-    partial = lines.pop() ?? "";
-    found.addLines(
-      lines.map((line) =>
-        line.replace(/^\/dev\/fd\/(\d+)/, (path, fd) => sources[Number(fd) - FIRST_FD]?.name ?? path),
-      ),
-    );
-  };
+async function* opened(
+  workspace: Workspace,
+  entries: AsyncIterable<Entry>,
+  onUnread: () => void,
+): AsyncGenerator<Source[]> {
+  const batch: Source[] = [];
+  let bytes = 0;
+  try {
+    for await (const { located, kind } of entries) {
+      if (kind === "unreadable") onUnread();
+      if (kind !== "file") continue;
+      try {
+        const source = open(workspace, located);
+        batch.push(source);
+        bytes += source.size;
+      } catch {
+        onUnread();
+      }
+      if (batch.length < BATCH.files && bytes < BATCH.bytes) continue;
+      bytes = 0;
+      yield batch.splice(0);
+    }
+    if (batch.length > 0) yield batch.splice(0);
+  } finally {
+    for (const { fd } of batch) closeSync(fd);
+  }
 }

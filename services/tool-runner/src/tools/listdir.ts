@@ -1,10 +1,9 @@
 import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
-import { Capture } from "../output/capture.ts";
 import { type Entry, walk } from "../workspace/walk.ts";
 import { captured, defineTool, pathSchema } from "./tool.ts";
 
-const MARKS: Record<Entry["kind"], string> = {
+export const MARKS: Record<Entry["kind"], string> = {
   file: "",
   folder: "/",
   link: " (link)",
@@ -20,8 +19,8 @@ export const listdir = defineTool({
     path: pathSchema.default(".").describe("Relative to the workspace."),
     recursive: z.boolean().default(false).describe("Also list the folders below it."),
   }),
-  async run({ path, recursive }, { workspace, signal }) {
-    const listing = new Capture();
+  async run({ path, recursive }, { workspace, capture, signal }) {
+    const listing = capture();
     const entries = walk(workspace, workspace.locate(path), { depthMax: recursive ? Infinity : 1, signal });
     for await (const { located, kind } of entries)
       listing.addLines([workspace.nameOf(located) + MARKS[kind]]);

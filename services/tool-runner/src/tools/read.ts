@@ -5,7 +5,7 @@ import { PAGE_BYTES } from "../output/capture.ts";
 import { type OpenFile, openFile, requireText } from "../workspace/hold.ts";
 import { bytesAt, NEWLINE, passLines, seekLine } from "../workspace/lines.ts";
 import { refusal } from "../workspace/refusal.ts";
-import { defineTool, pathSchema, type ToolOutput } from "./tool.ts";
+import { countSchema, defineTool, pathSchema, type ToolOutput } from "./tool.ts";
 
 export const read = defineTool({
   name: "read",
@@ -15,23 +15,31 @@ export const read = defineTool({
   input: z
     .strictObject({
       path: pathSchema.describe("Relative to the workspace."),
-      start: z.int().min(1).optional().describe("The first line to return, counting from 1."),
-      end: z.int().min(1).optional().describe("The last line to return."),
+      start: countSchema.optional().describe("The first line to return, counting from 1."),
+      end: countSchema.optional().describe("The last line to return."),
     })
     .refine(({ start = 1, end = start }) => end >= start, "end must not be less than start"),
   async run({ path, start, end }, { workspace, signal }) {
     const file = openFile(workspace, workspace.locate(path));
     try {
       if (start === undefined && end === undefined) return whole(file, path);
-      const first = start ?? 1;
-      const found = await seekLine(file, first, signal);
-      if ("lineCount" in found) throw refusal(path, `ends at line ${found.lineCount}. Use a lower start.`);
-      return page(file, path, { offset: found.offset, first, last: end ?? Infinity });
+      return await readLines(file, path, { first: start ?? 1, last: end ?? Infinity, signal });
     } finally {
       closeSync(file.fd);
     }
   },
 });
+
+/** As many of these lines as fit in a result, and how to go on. */
+export async function readLines(
+  file: OpenFile,
+  name: string,
+  { first, last, signal }: { first: number; last: number; signal: AbortSignal },
+): Promise<string> {
+  const found = await seekLine(file, first, signal);
+  if ("lineCount" in found) throw refusal(name, `ends at line ${found.lineCount}. Use a lower start.`);
+  return page(file, name, { offset: found.offset, first, last });
+}
 
 function whole(file: OpenFile, path: string): string | ToolOutput {
   const bytes = bytesAt(file, 0, RESULT_BYTES_MAX);

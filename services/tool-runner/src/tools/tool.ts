@@ -8,6 +8,7 @@ import {
 } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Capture } from "../output/capture.ts";
+import type { Outputs } from "../output/index.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
@@ -27,6 +28,9 @@ export interface ToolContext {
   callId: string;
   /** Takes output of any size, and keeps what the model is not shown. */
   capture(): Capture;
+  outputs: Outputs;
+  /** The permit's, which names the tree whose outputs may be read. */
+  workspaceId: string;
   /** What the deployment has granted to a command tool. */
   granted?: { network: boolean; variables: Record<string, string> };
   workspace: Workspace;
@@ -58,6 +62,9 @@ export const pathSchema = z
   .max(4096)
   .refine((path) => !path.includes("\0"), "A path cannot hold a NUL");
 
+/** Zod would spell out the bounds of a safe integer in every prompt. */
+export const countSchema = z.int().min(1).meta({ maximum: undefined });
+
 export function schemaText(input: z.ZodType): string {
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input" });
   return JSON.stringify(schema);
@@ -72,7 +79,7 @@ export function defineTool<Input>(tool: {
   shellArgument?: keyof Input & string;
   input: z.ZodType<Input>;
   run(input: Input, context: ToolContext): Promise<string | ToolOutput>;
-  preview?(input: Input, context: ToolContext): ToolOutput;
+  preview?(input: Input, context: ToolContext): ToolOutput | Promise<ToolOutput>;
 }): Tool {
   const { input, run, preview, spawns, ...about } = tool;
   return {

@@ -44,20 +44,18 @@ export function describeChange(
   { located, before, after }: Change,
 ): { diff: string; basis: string } {
   const name = workspace.nameOf(located);
-  const options = { context: 3, timeout: DIFF_MS_MAX, headerOptions: FILE_HEADERS_ONLY };
-  const diff = before?.includes(0)
-    ? undefined
-    : createTwoFilesPatch(
-        before ? `a/${name}` : "/dev/null",
-        `b/${name}`,
-        `${before ?? ""}`,
-        `${after}`,
-        undefined,
-        undefined,
-        options,
-      );
+  const old = { name: before ? `a/${name}` : "/dev/null", text: `${before ?? ""}` };
+  const diff = before?.includes(0) ? undefined : unifiedDiff(old, { name: `b/${name}`, text: `${after}` });
   return {
     diff: diff ?? `All of ${name} is replaced.`,
     basis: digestOf(`${name}\0${before ? digestOf(before) : ""}`),
   };
+}
+
+type Version = { name: string; text: string };
+
+/** Nothing, if it would take too long. */
+export function unifiedDiff(a: Version, b: Version): string | undefined {
+  const options = { context: 3, timeout: DIFF_MS_MAX, headerOptions: FILE_HEADERS_ONLY };
+  return createTwoFilesPatch(a.name, b.name, a.text, b.text, undefined, undefined, options);
 }

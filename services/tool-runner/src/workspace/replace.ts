@@ -43,19 +43,19 @@ export function replaceFile(workspace: Workspace, located: string, content: Buff
 }
 
 /** One level at a time, because a recursive mkdir would follow a link that has just been swapped in. */
-function makeFolder(workspace: Workspace, located: string): void {
+export function makeFolder(workspace: Workspace, located: string): void {
   if (located === workspace.root || existsSync(located)) return;
   makeFolder(workspace, dirname(located));
   inFolderOf(workspace, located, (target) => mkdirSync(target));
 }
 
 /** Acts on a name in a folder that is held, and so known to be inside the workspace. */
-function inFolderOf(workspace: Workspace, located: string, act: (target: string) => void): void {
+export function inFolderOf<T>(workspace: Workspace, located: string, act: (target: string) => T): T {
   const name = workspace.nameOf(located);
-  holding(workspace, dirname(located), (folder) => {
+  return holding(workspace, dirname(located), (folder) => {
     workspace.check(join(folder.real, basename(located)), name);
     try {
-      act(join(folder.path, basename(located)));
+      return act(join(folder.path, basename(located)));
     } catch (error) {
       throw reworded(error, name);
     }

@@ -54,13 +54,3 @@ function kindOf(entry: Dirent): Entry["kind"] {
   if (entry.isDirectory()) return "folder";
   return entry.isSymbolicLink() ? "link" : "special";
 }
-
-export async function* inBatches<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
-  let batch: T[] = [];
-  for await (const item of items) {
-    if (batch.push(item) < size) continue;
-    yield batch;
-    batch = [];
-  }
-  if (batch.length > 0) yield batch;
-}

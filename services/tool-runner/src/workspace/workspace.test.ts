@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync } from "node:fs";
+import { readdirSync, statSync, symlinkSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { fixture, refused, success } from "../tools/fixture.ts";
 import { openFile } from "./hold.ts";
@@ -12,6 +12,13 @@ const everyTool = (path: string): [string, object][] => [
   ["listdir", { path }],
   ["glob", { pattern: `${path}/*` }],
   ["grep", { pattern: "secret", path }],
+  ["diff", { file1: `${path}/file`, file2: `${path}/new/file` }],
+  ["tree", { path }],
+  ["find", { path }],
+  ["chmod", { path: `${path}/file`, mode: "700" }],
+  ["mkdir", { path: `${path}/made/deep` }],
+  ["rm", { path: `${path}/new`, recursive: true }],
+  ["git_status", { repo: path }],
   ["bash", { command: "true", cwd: path }],
 ];
 
@@ -91,6 +98,7 @@ test("tools stay inside while a command swaps a folder for a link", async () => 
     "d/file": "inside",
     "../other/file": "secret",
     "../other/secret": "",
+    "../other/new/kept": "",
   });
   const stop = new AbortController();
   const command =
@@ -99,11 +107,13 @@ test("tools stay inside while a command swaps a folder for a link", async () => 
   await vi.waitFor(() => bytes("ready"), 20_000);
   const texts = [];
   for (let round = 0; round < 150; round++) {
-    for (const [tool, input] of everyTool("d").slice(0, -1)) texts.push((await call(tool, input)).text);
+    for (const [tool, input] of everyTool("d").slice(0, -2)) texts.push((await call(tool, input)).text);
   }
   stop.abort();
   expect((await swapping).interrupted).toBe(true);
   expect(texts.filter((text) => text.includes("secret"))).toEqual([]);
-  expect(readdirSync(`${workspace}/../other`).sort()).toEqual(["file", "secret"]);
+  expect(readdirSync(`${workspace}/../other`).sort()).toEqual(["file", "new", "secret"]);
+  expect(readdirSync(`${workspace}/../other/new`)).toEqual(["kept"]);
+  expect(statSync(`${workspace}/../other/file`).mode & 0o100).toBe(0);
   expect(bytes("../other/file").toString()).toBe("secret");
 });

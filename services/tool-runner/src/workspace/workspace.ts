@@ -53,6 +53,15 @@ export class Workspace {
     if (this.hides(real)) throw refusal(name, HIDDEN);
   }
 
+  /** Refuses a folder that can be passed through, but of which some part is not the tools' to change. */
+  checkWhole(real: string, name: string): void {
+    this.check(real, name);
+    if (this.#hidden.some((path) => contains(real, path)))
+      throw refusal(name, "holds files of Watchbill itself. Name the other paths in it one by one.");
+    if (this.only?.some((path) => contains(path, real)) === false)
+      throw refusal(name, "holds more than a sandbox hook allows. Name the allowed paths in it.");
+  }
+
   /**
    * The real path that a name leads to, which need not exist. Links are followed here, not by the kernel, so
    * that one to /workspace/… means what it does in the sandbox and nothing outside is even looked at.
