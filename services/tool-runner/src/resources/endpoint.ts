@@ -55,7 +55,8 @@ export function openEndpoint(declared: z.infer<typeof endpointSchema>, host: Hos
 
   async function exchange(url: URL, request: Request, deadline: AbortSignal): Promise<Reply> {
     const headers = Object.entries({ ...request.headers, ...withVariables(declared.headers, host) });
-    const { Client } = await import("undici");
+    // In the bundle, a CommonJS library that is imported late has only its default export.
+    const { Client } = (await import("undici")).default;
     // A connection of its own tells for certain whether anything was sent, and is never stale.
     const client = new Client(url.origin, { maxResponseSize: REPLY_BYTES_MAX });
     let connected = false;

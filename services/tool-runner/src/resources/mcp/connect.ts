@@ -1,6 +1,7 @@
 import {
   Client,
   type FetchLike,
+  isJSONRPCRequest,
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
@@ -44,10 +45,25 @@ export async function connect(declared: Declaration, host: Host, signal: AbortSi
   );
   try {
     await client.connect(transport, { timeout: declared.timeoutSeconds * 1000, signal });
+    failWhenStreamsEnd(transport);
     return client;
   } catch (error) {
     await transport.close();
     // Whole lines only: half a credential would not be masked.
     throw new Error([causeOf(error), ...stderr.split("\n").slice(0, -1).slice(-20)].join("\n"));
   }
+}
+
+/** The client would wait out its timeout for a reply whose stream has gone. It ignores a second answer. */
+function failWhenStreamsEnd(transport: Transport): void {
+  const send = transport.send.bind(transport);
+  transport.send = (message, options) =>
+    send(message, {
+      ...options,
+      onRequestStreamEnd() {
+        options?.onRequestStreamEnd?.();
+        const error = { code: -32000, message: "The connection closed before the reply came." };
+        if (isJSONRPCRequest(message)) transport.onmessage?.({ jsonrpc: "2.0", id: message.id, error });
+      },
+    });
 }

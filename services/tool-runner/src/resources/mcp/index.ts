@@ -20,7 +20,8 @@ export const mcp: Kind = {
     const declared = parseDeclaration(declaration);
     const secrets = new Set<string>();
     const conceal = (secret: string): string => {
-      secrets.add(secret);
+      // Masking anything shorter would garble the schemas.
+      if (secret.length >= 4) secrets.add(secret);
       return host.conceal(secret);
     };
     const link = new Link(declared, { name: host.name, env: host.env, conceal });
