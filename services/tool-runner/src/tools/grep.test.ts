@@ -29,3 +29,9 @@ test("gives both ends of many matches in many files", async () => {
   expect(text).toMatch(/^f1000:1:hit\n.*bytes left out.*f1599:100:hit\n$/s);
   expect(text).not.toContain("/dev/fd");
 });
+
+test("keeps the order of files that are searched side by side", async () => {
+  const filler = `${"x".repeat(99)}\n`.repeat(90_000);
+  const { call } = fixture({ a: `${filler}hit\n`, b: `hit\n${filler}`, "c/d": "hit\n" });
+  expect(await call("grep", { pattern: "hit" })).toEqual(success("a:90001:hit\nb:1:hit\nc/d:1:hit\n"));
+});

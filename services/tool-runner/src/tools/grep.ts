@@ -3,15 +3,20 @@ import { availableParallelism } from "node:os";
 import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
 import { isFolder, openFile } from "../workspace/hold.ts";
+import { Opener } from "../workspace/opener.ts";
 import { type Entry, walk } from "../workspace/walk.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { patternSchema, type Search, type Source, startSearch } from "./ripgrep.ts";
 import { captured, defineTool, pathSchema } from "./tool.ts";
 
-/** Large enough to be worth a process, and small enough to share out. */
-const BATCH = { files: 512, bytes: 64 * 1024 * 1024 };
+const BATCH_FILES = 512;
+/** Less is not worth a process of its own. */
+const SHARE_BYTES_MIN = 8 * 1024 * 1024;
+const CORES = Math.min(availableParallelism(), 4);
 /** One more than the cores, so that none idles while the oldest search is waited for. */
-const SEARCHES_MAX = Math.min(availableParallelism(), 4) + 1;
+const SEARCHES_MAX = CORES + 1;
+
+type Sized = Source & { size: number };
 
 export const grep = defineTool({
   name: "grep",
@@ -35,7 +40,7 @@ export const grep = defineTool({
     let unread = 0;
     const batches = isFolder(workspace, top)
       ? opened(workspace, walk(workspace, top, { depthMax: Infinity, signal }), () => unread++)
-      : [[open(workspace, top)]];
+      : [[{ label: `${workspace.nameOf(top)}:`, fd: openFile(workspace, top).fd }]];
     // They run side by side, and their matches are taken in order.
     const searches: Search[] = [];
     try {
@@ -50,34 +55,40 @@ export const grep = defineTool({
   },
 });
 
-function open(workspace: Workspace, located: string): Source & { size: number } {
-  return { label: `${workspace.nameOf(located)}:`, ...openFile(workspace, located) };
-}
-
+/** Yields the files for one process at a time. Whoever takes them closes them. */
 async function* opened(
   workspace: Workspace,
   entries: AsyncIterable<Entry>,
   onUnread: () => void,
 ): AsyncGenerator<Source[]> {
-  const batch: Source[] = [];
-  let bytes = 0;
+  const opener = new Opener(workspace);
+  const batch: Sized[] = [];
   try {
     for await (const { located, kind } of entries) {
       if (kind === "unreadable") onUnread();
-      if (kind !== "file") continue;
       try {
-        const source = open(workspace, located);
-        batch.push(source);
-        bytes += source.size;
+        if (kind === "file") batch.push({ label: `${workspace.nameOf(located)}:`, ...opener.open(located) });
       } catch {
         onUnread();
       }
-      if (batch.length < BATCH.files && bytes < BATCH.bytes) continue;
-      bytes = 0;
-      yield batch.splice(0);
+      if (batch.length === BATCH_FILES) yield* shares(batch);
     }
-    if (batch.length > 0) yield batch.splice(0);
+    yield* shares(batch);
   } finally {
+    opener.release();
     for (const { fd } of batch) closeSync(fd);
+  }
+}
+
+/** Empties a batch into runs of about equal size, one for each core. */
+function* shares(batch: Sized[]): Generator<Source[]> {
+  const shareBytes = Math.max(batch.reduce((sum, { size }) => sum + size, 0) / CORES, SHARE_BYTES_MIN);
+  while (batch.length > 0) {
+    let bytes = 0;
+    const last = batch.findIndex(({ size }) => {
+      bytes += size;
+      return bytes >= shareBytes;
+    });
+    yield batch.splice(0, last + 1 || batch.length);
   }
 }

@@ -38,10 +38,11 @@ async function list(workspace: Workspace, located: string): Promise<Entry[]> {
   const folder = hold(workspace, located);
   try {
     if (!folder.stats.isDirectory()) throw refusal(name, "is not a folder. Use read to see a file.");
+    const [real, above] = [join(folder.real, "/"), join(located, "/")];
     return (await readdir(folder.path, { withFileTypes: true }))
-      .filter((entry) => !workspace.hides(join(folder.real, entry.name)))
+      .filter((entry) => !workspace.hides(real + entry.name))
       .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .map((entry) => ({ located: join(located, entry.name), kind: kindOf(entry) }));
+      .map((entry) => ({ located: above + entry.name, kind: kindOf(entry) }));
   } catch (error) {
     throw reworded(error, name);
   } finally {

@@ -38,6 +38,8 @@ export class Workspace {
 
   /** What a model calls a real path. */
   nameOf(real: string): string {
+    // A walk asks for every file, and `relative` is slow.
+    if (real.startsWith(`${this.root}/`)) return real.slice(this.root.length + 1) || ".";
     return relative(this.root, real) || ".";
   }
 
