@@ -7,9 +7,8 @@ import { scratch } from "./support/folders.ts";
 import { call, calls } from "./support/model.ts";
 import { listen } from "./support/resource.ts";
 
-const EVERYTHING = createRequire(import.meta.url).resolve(
-  "@modelcontextprotocol/server-everything/dist/index.js",
-);
+const require = createRequire(import.meta.url);
+const EVERYTHING = require.resolve("@modelcontextprotocol/server-everything/dist/index.js");
 const KEY = "plum-tree-orchard";
 
 const demo = (declared, list, env) =>

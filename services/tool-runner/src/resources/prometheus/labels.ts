@@ -1,6 +1,6 @@
 export type Labels = Record<string, string>;
 
-export function selector(labels: Labels): string {
+function selector(labels: Labels): string {
   const { __name__: name = "", ...rest } = labels;
   const pairs = Object.entries(rest).map(([key, value]) => `${key}=${JSON.stringify(value)}`);
   return name && pairs.length === 0 ? name : `${name}{${pairs.join(", ")}}`;
