@@ -8,6 +8,7 @@ import { readOptions, USAGE } from "./options.ts";
 import { tethered } from "./processes.ts";
 import { SYSTEMS } from "./systems/index.ts";
 import type { Sitting } from "./systems/system.ts";
+import { timeTools } from "./tools.ts";
 import { timeValidate } from "./validate.ts";
 
 const TMPFS = 0x01021994;
@@ -53,8 +54,12 @@ async function main(): Promise<number> {
       options,
       scratch,
       root: resolve(import.meta.dirname, "../.."),
-      isolated: !options.validate && canIsolate(),
+      isolated: !options.validate && !options.tools && canIsolate(),
     };
+    if (options.tools) {
+      await timeTools(sitting);
+      return 0;
+    }
     if (options.validate) {
       timeValidate(sitting, options.validate);
       return 0;

@@ -12,6 +12,7 @@ export const USAGE = `Usage: npm run bench -- [options]
   --warmup SECONDS  Load before the window opens. Default 6
   --window SECONDS  Default 15
   --via WAY         How Watchbill gets its runs: dispatch (default), run or http
+  --tools           Instead, time bash beside sandbox-runtime, and grep beside ripgrep. Needs bwrap, rg and socat
   --verdict N       Instead, time the gate's verdict under that many rules, such as 100
   --validate N,M    Instead, time "watchbill validate" on that many agents, such as 1000,10000
   --profile DIR     Write CPU profiles of Watchbill's Node process, which slows it
@@ -44,6 +45,7 @@ const schema = z.object({
     .string()
     .transform((path) => resolve(process.env.INIT_CWD ?? "", path))
     .optional(),
+  tools: z.boolean().default(false),
   json: z.boolean().default(false),
 });
 
@@ -56,7 +58,7 @@ export function readOptions(args: string[]): Options | undefined {
   );
   const { values } = parseArgs({
     args,
-    options: { ...valued, json: { type: "boolean" }, help: { type: "boolean" } },
+    options: { ...valued, json: { type: "boolean" }, tools: { type: "boolean" }, help: { type: "boolean" } },
   });
   if (values.help) return undefined;
   const { data, error } = schema.safeParse(values);

@@ -37,8 +37,8 @@ test("the coding, shell and Git agents work on a repository, within their restri
 
   const [diff, option] = await use(
     "git-master",
-    call("git-diff"),
-    call("git-diff", { revision: "--stat" }),
+    call("git_diff"),
+    call("git_diff", { ref: "--stat" }),
     bash("git commit -m 'Fix sum' -- sum.sh"),
   );
   expect(diff).toContain("-expr $1 - $2");

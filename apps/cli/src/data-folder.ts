@@ -25,7 +25,16 @@ export class DataFolder {
   }
 
   file(
-    name: "lock" | "instance.json" | "setup.json" | "nats.conf" | "store" | "keys" | "workspaces" | "bundles",
+    name:
+      | "lock"
+      | "instance.json"
+      | "setup.json"
+      | "nats.conf"
+      | "store"
+      | "keys"
+      | "workspaces"
+      | "bundles"
+      | "outputs",
   ): string {
     return join(this.path, name);
   }

@@ -9,10 +9,12 @@ export async function loadOptions(
   env: Env,
 ): Promise<LoadOptions> {
   const { checkDeployment, checkRule } = await import("@watchbill/hook-gate");
+  const { builtinTools, declaredTools } = await import("@watchbill/tool-runner");
   checkDeployment(settings);
   return {
     checkRule,
-    builtins: (await import("@watchbill/tool-runner")).builtinTools,
+    builtins: builtinTools,
+    offer: { resources: settings.resources, tools: await declaredTools(settings) },
     defaultModel: env.CONSTRUCT_MODEL || undefined,
     modelAliases: settings.models.aliases,
     model,

@@ -72,6 +72,8 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
         return (await import("@watchbill/tool-runner")).startToolRunner(context, {
           workspaces: data.file("workspaces"),
           bundles: data.file("bundles"),
+          outputs: data.file("outputs"),
+          env,
           hidden: [data.path, keysFolder, ...(settings.file ? [settings.file] : [])],
           program: programFinder(env),
           stopGraceMs: composition.stopGraceMs,

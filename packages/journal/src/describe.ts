@@ -66,6 +66,7 @@ export function describeRun(run: RunState, status: RunStatus): Run {
     children: inCallOrder(run.children),
     followUp: run.started.earlier?.id,
     applies: run.started.applies?.id,
+    patch: run.patch || undefined,
     startedAt: new Date(run.started.atMs).toISOString(),
   });
 }

@@ -70,6 +70,9 @@ export function fold(run: RunState, { kind }: Entry): void {
       run.spent = addSpend(run.spent, kind.value);
       run.lostCalls--;
       break;
+    case "patched":
+      run.patch = kind.value;
+      break;
     case "halted":
       run.halt ??= kind.value;
       break;

@@ -8,5 +8,7 @@ export function resultMessage({ nats }: Bus, run: Run): string {
   if (Buffer.byteLength(whole) <= room) return whole;
   // JSON can make a byte six times as long.
   const text = excerpt(run.text, Math.floor(room / 8));
-  return JSON.stringify(publicJson(RunSchema, { ...run, text, actions: [], children: [], abridged: true }));
+  return JSON.stringify(
+    publicJson(RunSchema, { ...run, text, actions: [], children: [], patch: undefined, abridged: true }),
+  );
 }

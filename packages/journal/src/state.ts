@@ -64,6 +64,7 @@ export interface RunState {
   modelFailures: number;
   retryAtMs: number;
 
+  patch?: string;
   halt?: Failure;
   parked: boolean;
   handedOver: boolean;

@@ -3,7 +3,7 @@ export type { Definitions, Roster } from "./definitions.ts";
 export { digestOf } from "./digest.ts";
 export { every } from "./every.ts";
 export type { Log } from "./log.ts";
-export { persist } from "./persist.ts";
+export { OUTAGE_MS, persist } from "./persist.ts";
 export { type Disposal, type Worker, work } from "./queue.ts";
 export { readOrCreate } from "./secret-file.ts";
 export { type Running, type ServiceContext, type Site, startService } from "./service.ts";

@@ -17,6 +17,7 @@ import {
 } from "@watchbill/protocol";
 import { parse } from "yaml";
 import { z } from "zod";
+import { grantSettings, repositorySettings, resourceSettings } from "./resource-settings.ts";
 import { sandboxSettings } from "./sandbox-settings.ts";
 
 export type Env = Record<string, string | undefined>;
@@ -101,6 +102,9 @@ const settingsFile = section(
       .nullish()
       .transform((tokens) => tokens ?? []),
     secrets: section(z.strictObject({ patterns: z.array(pattern).default([]) })),
+    resources: section(resourceSettings),
+    grants: section(grantSettings),
+    repository: repositorySettings.optional(),
     sandbox: section(sandboxSettings),
     operator: section(
       z.strictObject({ slots: z.int().positive().default(256), leaseSeconds: positive.min(1).default(6) }),

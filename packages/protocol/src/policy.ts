@@ -1,7 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import { z } from "zod";
 import type { Person } from "./gen/watchbill/v1/call_pb.ts";
-import { type Approvers, type Rule, RuleSchema } from "./gen/watchbill/v1/definition_pb.ts";
+import { type Approvers, Effect, type Rule, RuleSchema } from "./gen/watchbill/v1/definition_pb.ts";
 
 export const ROLES = ["viewer", "dispatcher", "approver", "admin"] as const;
 export type Role = (typeof ROLES)[number];
@@ -85,4 +85,15 @@ export function describeDemand({ roles, groups, count }: Demand): string {
     ...groups.map((group) => `the group ${group}`),
   ].join(" or ");
   return `${count === 1 ? "one approver" : `${count} approvers other than the requester`}${among && ` with ${among}`}`;
+}
+
+/** The spaces that may read a resource, and those that may also change it. "*" is all of them. */
+export interface ResourceGrants {
+  spaces: string[];
+  writers: string[];
+}
+
+export function mayUse({ spaces, writers }: ResourceGrants, space: string, effect: Effect): boolean {
+  const allowed = effect === Effect.READ ? [...spaces, ...writers] : writers;
+  return allowed.includes(space) || allowed.includes("*");
 }

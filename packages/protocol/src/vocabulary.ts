@@ -21,6 +21,9 @@ export type ProviderName = (typeof PROVIDERS)[number];
 /** The tool that `canInvokeAgents` grants. */
 export const INVOKE_TOOL = "invoke_agent";
 
+/** What the gate asks the runner for when a tree ends. No tool of a space can have this name. */
+export const PATCH_TOOL = "#patch";
+
 /** The requester of whatever comes over NATS, where a subject proves no sender. */
 export const NATS_REQUESTER = "nats";
 

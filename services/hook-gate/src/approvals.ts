@@ -25,6 +25,7 @@ import {
   splitName,
 } from "@watchbill/protocol";
 import type { Case } from "./execution.ts";
+import { targetOf } from "./policy/findings.ts";
 import type { Judgement } from "./policy/judge.ts";
 
 function callDigest(call: Call): string {
@@ -114,6 +115,7 @@ export async function requestApproval(
       tool: call.tool,
       arguments: parseArguments(call.arguments).values,
       command,
+      resource: targetOf(judged.authority.tool ?? { name: call.tool }).resource,
       diff: shown?.isError === false && !command ? shown.text : undefined,
       effect: effectName(judgement.effect),
       rule: judgement.rule,

@@ -48,12 +48,15 @@ export async function runPermit(
 
 export function execute(context: ServiceContext, judged: Case, purpose: Purpose): Promise<Outcome> {
   const { call, authority, effect } = judged;
-  const { tool, caller, agents } = authority;
+  const { tool, caller, agents, grant } = authority;
   return runPermit(context, judged, {
     callId: call.id,
     tool: call.tool,
     arguments: call.arguments,
     command: tool?.kind.case === "command" ? tool.kind.value : undefined,
+    resource: tool?.resource,
+    operation: tool?.operation,
+    grant: grant && { network: grant.network, secrets: grant.secrets },
     bundle: caller.bundle,
     confine: confinement(agents, call.tool),
     effect: purpose === Purpose.PREVIEW ? Effect.READ : effect,

@@ -1,5 +1,6 @@
 import type { Running, ServiceContext, Settings } from "@watchbill/platform";
 import { Fault, GateService } from "@watchbill/protocol";
+import { readPatch } from "./patch.ts";
 import { checkRule } from "./policy/cel.ts";
 import { submit } from "./submit.ts";
 
@@ -17,6 +18,7 @@ export function checkDeployment({ rules, file }: Settings): void {
 export async function startHookGate(context: ServiceContext): Promise<Running> {
   checkDeployment(context.settings);
   context.server.serve(GateService.method.submit, (request) => submit(context, request));
+  context.server.serve(GateService.method.readPatch, (request) => readPatch(context, request));
   // The gate keeps nothing in memory, so the operator can take a call in flight to any other replica.
   return { stop: async () => {} };
 }

@@ -9,6 +9,7 @@ import { decide, type Step } from "./core/decide.ts";
 import { playedAs } from "./core/persona.ts";
 import { askModel } from "./steps/ask-model.ts";
 import { brief } from "./steps/brief.ts";
+import { collectPatch } from "./steps/collect-patch.ts";
 import { startChild } from "./steps/start-child.ts";
 import { submitCall } from "./steps/submit-call.ts";
 
@@ -184,6 +185,8 @@ async function perform(scene: Scene, step: Step): Promise<void> {
       return submitCall(scene, step.call, step.intent);
     case "startChild":
       return startChild(scene, step.call, step.cancel);
+    case "collectPatch":
+      return collectPatch(scene);
     case "pause":
       return sleep(Math.min(step.untilMs - Date.now(), TIMEOUT_MS_MAX), undefined, { signal: scene.signal });
     case "record":

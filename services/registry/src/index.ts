@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Running, ServiceContext } from "@watchbill/platform";
+import { every, type Running, type ServiceContext } from "@watchbill/platform";
+import { discover, needsDiscovery } from "./discovery.ts";
 import { withLastGood } from "./last-good.ts";
 import { type Loaded, load } from "./load.ts";
 import { publish } from "./publish.ts";
@@ -8,6 +9,8 @@ import { watchFolder } from "./watch/index.ts";
 
 export type { Loaded, LoadOptions, Problem };
 export { load };
+
+const DISCOVER_MS = 30_000;
 
 export interface RegistryOptions extends LoadOptions {
   spaces: string;
@@ -23,7 +26,14 @@ export async function startRegistry(context: ServiceContext, options: RegistryOp
   const { spaces: folder, workspace, once } = options;
   const logProblem = ({ severity, message, ...where }: Problem): void =>
     log[severity === "error" ? "error" : "warn"](where, message);
-  const read = (): Promise<Loaded> => load(folder, options);
+  const discovers = needsDiscovery(context);
+  let found = discovers ? await discover(context, []) : [];
+  const read = (): Promise<Loaded> =>
+    load(folder, {
+      ...options,
+      builtins: [...options.builtins, ...found.filter(({ resource }) => !resource)],
+      offer: options.offer && { ...options.offer, tools: [...options.offer.tools, ...found] },
+    });
   let last: Loaded | undefined;
 
   async function apply(loaded: Loaded): Promise<void> {
@@ -41,7 +51,16 @@ export async function startRegistry(context: ServiceContext, options: RegistryOp
     log.info({ catalog, agents: loaded.agents.length }, "published");
   }
 
-  if (!once) return watchFolder(folder, { log, read, apply });
-  await apply(await read());
-  return { stop: async () => {} };
+  if (once) {
+    await apply(await read());
+    return { stop: async () => {} };
+  }
+  const parts = [await watchFolder(folder, { log, read, apply })];
+  async function rediscover(): Promise<void> {
+    const before = found;
+    found = await discover(context, before);
+    if (!isDeepStrictEqual(found, before)) await apply(await read());
+  }
+  if (discovers) parts.push(every(DISCOVER_MS, log, rediscover));
+  return { stop: async () => void (await Promise.all(parts.map((part) => part.stop()))) };
 }

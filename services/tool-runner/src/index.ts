@@ -1,40 +1,61 @@
 import { create } from "@bufbuild/protobuf";
-import type { Running, ServiceContext } from "@watchbill/platform";
-import { ExecuteResponseSchema, RunnerService } from "@watchbill/protocol";
+import type { Env, Running, ServiceContext, Settings } from "@watchbill/platform";
+import {
+  DiscoverResponseSchema,
+  ExecuteResponseSchema,
+  RunnerService,
+  type ToolDefinition,
+} from "@watchbill/protocol";
 import { keepBundles } from "./bundles.ts";
+import { Resources } from "./resources/index.ts";
 import { Runner } from "./runner.ts";
-import { createToolbox } from "./toolbox.ts";
+import { hasEngine } from "./sandbox/index.ts";
+import { createToolbox, type ToolboxOptions } from "./toolbox.ts";
+import { dockerRun } from "./tools/docker-run.ts";
 import { keepWorkspaces } from "./workspaces.ts";
 
+export { diagnoseSandbox } from "./sandbox/index.ts";
 export { builtinTools } from "./toolbox.ts";
 
-export interface RunnerOptions
-  extends Omit<Parameters<typeof createToolbox>[0], "processesMax" | "secretPatterns"> {
-  /** Where trees that were given no folder get an empty one. */
+export interface RunnerOptions extends Pick<ToolboxOptions, "hidden" | "program"> {
+  env: Env;
+  /** Where trees that were given no folder get one, where their long output goes, and where spaces' files are unpacked. */
   workspaces: string;
-  /** Where spaces' supporting files are unpacked. */
+  outputs: string;
   bundles: string;
   /** How long a stop waits for effects in flight. Absent: until they end. */
   stopGraceMs?: number;
 }
 
+/** The tools of the deployment's resources, as far as they are known without a connection or a credential. */
+export async function declaredTools(settings: Settings): Promise<ToolDefinition[]> {
+  return (await new Resources(settings, {}, (secret) => secret).tools({ discovered: false })).tools;
+}
+
 export async function startToolRunner(context: ServiceContext, options: RunnerOptions): Promise<Running> {
-  const workspaces = keepWorkspaces(context, options.workspaces);
-  const toolbox = createToolbox({
-    ...options,
-    processesMax: context.settings.runner.processes,
-    secretPatterns: context.settings.secrets.patterns,
-  });
+  const { settings, server, definitions, log } = context;
+  const toolbox = createToolbox({ ...options, settings });
+  const workspaces = keepWorkspaces(context, options);
   const runner = new Runner(context, toolbox, {
     workspace: workspaces.of,
-    bundle: keepBundles(context.definitions, options.bundles),
+    bundle: keepBundles(definitions, options.bundles),
   });
-  context.server.serve(RunnerService.method.execute, async (request) =>
+
+  server.serve(RunnerService.method.execute, async (request) =>
     create(ExecuteResponseSchema, { outcome: await runner.execute(request) }),
   );
+  server.serve(RunnerService.method.discover, async () => {
+    const { tools, silent } = await toolbox.resources.tools({ discovered: true });
+    for (const [resource, why] of silent)
+      log.error({ resource }, `its tools could not be listed: ${toolbox.redact(why)}`);
+    const { images } = settings.sandbox;
+    if (images.length > 0 && (await hasEngine(options.env))) tools.push(dockerRun(images).definition);
+    return create(DiscoverResponseSchema, { tools, silent: [...silent.keys()] });
+  });
   return {
     async stop() {
       await Promise.all([runner.stop(options.stopGraceMs), workspaces.stop()]);
+      await toolbox.resources.close();
     },
   };
 }

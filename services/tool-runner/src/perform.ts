@@ -13,9 +13,9 @@ function outcome(state: ActionState, ...lines: string[]): Outcome {
 
 /** Asks until the probe passes or its time is up: a service takes a moment to show a fix. */
 async function probe(toolbox: Toolbox, call: Invocation): Promise<ToolOutput | undefined> {
-  const { command } = call.permit;
-  if (!command?.probe) return undefined;
-  const giveUpMs = Date.now() + command.probeTimeoutSeconds * 1000;
+  const { probeSeconds } = await toolbox.traits(call.permit);
+  if (probeSeconds === undefined) return undefined;
+  const giveUpMs = Date.now() + probeSeconds * 1000;
   while (!call.signal.aborted) {
     const answer = await toolbox.probe(call);
     if (!call.signal.aborted && (!answer.isError || Date.now() >= giveUpMs)) return answer;
@@ -32,7 +32,7 @@ export async function performRead(toolbox: Toolbox, call: Invocation): Promise<O
 }
 
 export async function performEffect(toolbox: Toolbox, call: Invocation): Promise<Outcome> {
-  const before = call.permit.command?.precondition ? await toolbox.preview(call) : undefined;
+  const before = (await toolbox.traits(call.permit)).guarded ? await toolbox.preview(call) : undefined;
   if (before?.isError) {
     return {
       ...outcome(ActionState.DENIED, "Not run: its precondition does not hold.", before.text),
@@ -57,12 +57,7 @@ async function assess(
     return outcome(ActionState.VERIFIED, text, "Verified by its probe.", found.text);
   if (interrupted) return outcome(ActionState.UNCERTAIN, text, CHECK_FIRST);
   if (!found) return outcome(ActionState.ATTEMPTED, text);
-  return outcome(
-    ActionState.FAILED,
-    text,
-    "The command ran, but its probe does not find the effect:",
-    found.text,
-  );
+  return outcome(ActionState.FAILED, text, "It ran, but its probe does not find the effect:", found.text);
 }
 
 /** What can be said of a call whose runner was lost. Nothing, if it should simply be repeated. */
@@ -75,10 +70,10 @@ export async function recover(
   const found = await probe(toolbox, call);
   if (found && !found.isError)
     return outcome(ActionState.VERIFIED, lost, "Verified by its probe.", found.text);
-  const { effect, command } = call.permit;
-  if (mayRepeat && effect === Effect.IDEMPOTENT && !call.signal.aborted) {
+  if (mayRepeat && call.permit.effect === Effect.IDEMPOTENT && !call.signal.aborted) {
     // If the precondition has gone, the lost attempt may be what removed it.
-    if (!command?.precondition || !(await toolbox.preview(call)).isError) return undefined;
+    if (!(await toolbox.traits(call.permit)).guarded || !(await toolbox.preview(call)).isError)
+      return undefined;
   }
   return outcome(ActionState.UNCERTAIN, lost, CHECK_FIRST, found?.text ?? "");
 }

@@ -25,7 +25,7 @@ import type { Invocation, Toolbox } from "./toolbox.ts";
 
 /** Finds the folders that a call works with. */
 interface Places {
-  workspace(permit: Permit): string;
+  workspace(permit: Permit): Promise<string>;
   bundle(digest: string): Promise<string>;
 }
 
@@ -67,6 +67,11 @@ export class Runner {
         "action settled",
       );
       return outcome;
+    } catch (error) {
+      // The workspace could not be made, so the call was never claimed.
+      if (!isFault(error, "INVALID_SETTINGS")) throw error;
+      const state = effect === Effect.READ ? ActionState.UNSPECIFIED : ActionState.FAILED;
+      return create(OutcomeSchema, { isError: true, state, text: this.#toolbox.redact(error.message) });
     } finally {
       span.end();
     }
@@ -163,6 +168,6 @@ export class Runner {
 
   async #invocation(permit: Permit, signal: AbortSignal): Promise<Invocation> {
     const bundle = permit.bundle ? await this.#places.bundle(permit.bundle) : undefined;
-    return { permit, signal, bundle, workspace: this.#places.workspace(permit) };
+    return { permit, signal, bundle, workspace: await this.#places.workspace(permit) };
   }
 }

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { createRedactor } from "./secrets.ts";
 import { fixture, refused } from "./tools/fixture.ts";
 
-const redact = createRedactor(["ticket-\\d{4}", "^pin (?<secret>\\d+)$"]);
+const { redact } = createRedactor(["ticket-\\d{4}", "^pin (?<secret>\\d+)$"]);
 const noise = "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6";
 const line = `${noise}${noise.slice(0, 28)}\n`;
 

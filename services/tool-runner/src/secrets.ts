@@ -17,7 +17,7 @@ const SHAPES = [
     String.raw`-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?<secret>(?:${NEXT_LINE}${BASE64_LINE}(?=\r?\n|\\n|$))+(?:\r?\n|\\n)?)`,
     "dg",
   ),
-  /(?<![\w+/=]|[\w+/=]{40}\r?\n)(?<secret>(?:[\w+/=]{1,76}\r?\n){1,200})-----END [A-Z ]{0,30}PRIVATE KEY/dg,
+  /-----END [A-Z ]{0,30}PRIVATE KEY(?<=(?<![\w+/=])(?<secret>(?:[\w+/=]{1,76}\r?\n){1,200})-----END [A-Z ]{0,30}PRIVATE KEY)/dg,
   new RegExp(
     String.raw`\b(?:${[
       "(?:AKIA|ASIA)[A-Z0-9]{16}", // AWS
@@ -62,15 +62,44 @@ function mask(text: string, pattern: RegExp): string {
   let from = 0;
   for (const { indices } of text.matchAll(pattern)) {
     const [start = 0, end = 0] = indices?.groups?.secret ?? indices?.[0] ?? [];
-    if (end === start) continue;
+    if (end <= Math.max(start, from)) continue;
     masked += text.slice(from, start) + REDACTED;
     from = end;
   }
   return masked + text.slice(from);
 }
 
-/** Gives the filter that every tool's output passes before it leaves the runner. */
-export function createRedactor(patterns: string[] = []): (text: string) => string {
+interface Redactor {
+  /** The filter that every tool's output passes before it leaves the runner. */
+  redact(text: string): string;
+  /** Has a credential masked from now on, whatever it looks like. Gives it back. */
+  conceal(secret: string): string;
+}
+
+/** Masking anything shorter would garble ordinary text. */
+const SECRET_LENGTH_MIN = 4;
+
+export function createRedactor(patterns: string[] = []): Redactor {
   const all = [...patterns.map((pattern) => new RegExp(pattern, "dgm")), ...SHAPES];
-  return (text) => all.reduce(mask, text);
+  let known: string[] = [];
+  return {
+    redact: (text) =>
+      all.reduce(
+        mask,
+        known.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text),
+      ),
+    conceal(secret) {
+      if (secret.length < SECRET_LENGTH_MIN || known.includes(secret)) return secret;
+      // The ways in which a server or a command commonly echoes one.
+      const base64 = Buffer.from(secret).toString("base64");
+      const forms = [
+        secret,
+        JSON.stringify(secret).slice(1, -1),
+        encodeURIComponent(secret),
+        base64.slice(0, Math.floor(secret.length / 3) * 4),
+      ];
+      known = [...new Set([...known, ...forms])].sort((a, b) => b.length - a.length);
+      return secret;
+    },
+  };
 }

@@ -1,18 +1,25 @@
+import { join } from "node:path";
+import type { Env, Settings } from "@watchbill/platform";
 import {
   Effect,
   excerpt,
   Fault,
   messageOf,
+  PATCH_TOOL,
   type Permit,
   parseArguments,
+  RESULT_BYTES_MAX,
   type ToolDefinition,
+  workspaceOwner,
 } from "@watchbill/protocol";
 import { createOutputs } from "./output/index.ts";
+import { noteBase, readPatch } from "./patches.ts";
+import { type Phase, type Plan, planOf } from "./plan.ts";
+import { Resources } from "./resources/index.ts";
 import { createSandbox } from "./sandbox/index.ts";
 import { createRedactor } from "./secrets.ts";
-import { commandTool } from "./tools/command.ts";
-import { AUXILIARY, BUILTINS } from "./tools/index.ts";
-import type { Tool, ToolOutput } from "./tools/tool.ts";
+import { BUILTINS } from "./tools/index.ts";
+import type { ToolContext, ToolOutput } from "./tools/tool.ts";
 import { turnstile } from "./turnstile.ts";
 import { realPath } from "./workspace/paths.ts";
 import { Workspace } from "./workspace/workspace.ts";
@@ -34,105 +41,127 @@ export interface Invocation {
   signal: AbortSignal;
 }
 
-/** No method throws: whatever goes wrong is an output that the model can read. */
-export interface Toolbox {
-  run(call: Invocation): Promise<ToolOutput>;
-  /** One attempt of the command's probe, with the workspace read-only. No error: the effect is in place. */
-  probe(call: Invocation): Promise<ToolOutput>;
-  /** Changes nothing. Gives the diff of a write or an edit, or runs a command's precondition. */
-  preview(call: Invocation): Promise<ToolOutput>;
+/** Nothing here throws: whatever goes wrong is an output that the model can read. */
+export interface Toolbox extends Record<Phase, (call: Invocation) => Promise<ToolOutput>> {
+  traits(permit: Permit): Promise<Pick<Plan, "guarded" | "probeSeconds">>;
+  resources: Resources;
+  redact(text: string): string;
 }
 
-export function createToolbox(options: {
+export interface ToolboxOptions {
   /** Absolute paths that no tool may read or change. A workspace may lie inside one. */
   hidden: string[];
   /** The program's path. Asked only when a call needs it. */
-  program: (name: "bwrap" | "rg") => Promise<string>;
-  /** How many reads that start a process may run at once, and as many other calls. */
-  processesMax?: number;
-  /** The deployment's own patterns of secrets. */
-  secretPatterns?: string[];
-}): Toolbox {
-  const hidden = options.hidden.map(realPath);
-  const redact = createRedactor(options.secretPatterns);
-  const outputs = createOutputs({ redact });
-  const sandbox = createSandbox({ hidden, program: () => options.program("bwrap") });
-  const ripgrep = (): Promise<string> => options.program("rg");
+  program(name: "bwrap" | "rg"): Promise<string>;
+  /** Where each tree's long output is kept. */
+  outputs?: string;
+  settings?: Settings;
+  env?: Env;
+}
 
-  async function perform(call: Invocation, choose: Choice, writable: boolean): Promise<ToolOutput> {
+export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions): Toolbox {
+  const hidden = options.hidden.map(realPath);
+  const { redact, conceal } = createRedactor(settings?.secrets.patterns);
+  const outputs = createOutputs({ folder: options.outputs, redact });
+  const resources = new Resources(settings ?? { resources: {} }, env, conceal);
+  const sandbox = createSandbox({
+    hidden,
+    program: () => options.program("bwrap"),
+    settings: settings?.sandbox,
+    env,
+  });
+  const ripgrep = (): Promise<string> => options.program("rg");
+  // Two of them, so that long effects cannot hold up reads.
+  const [reads, effects] = [
+    turnstile(settings?.runner.processes ?? Infinity),
+    turnstile(settings?.runner.processes ?? Infinity),
+  ];
+  const plan = (permit: Permit): Promise<Plan> =>
+    planOf(permit, { resources, images: settings?.sandbox.images ?? [] });
+
+  function secretOf(name: string): [string, string] {
+    const value = env[name];
+    if (!value)
+      throw new Fault(
+        "INVALID_SETTINGS",
+        `This tool is granted ${name}, which is not set. Set it in the runner's environment.`,
+      );
+    return [name, conceal(value)];
+  }
+
+  function contextFor(
+    { permit, workspace, bundle }: Invocation,
+    writable: boolean,
+    signal: AbortSignal,
+  ): ToolContext {
+    const { callId, workspaceId, confine, grant } = permit;
+    return {
+      ...{ callId, workspaceId, bundle, writable, sandbox, ripgrep, outputs, signal },
+      workspace: new Workspace(workspace, hidden, confine?.paths),
+      granted: grant && {
+        network: grant.network,
+        variables: Object.fromEntries(grant.secrets.map(secretOf)),
+      },
+      capture: () => outputs.capture(permit),
+    };
+  }
+
+  /** Masked before it is cut, so that no secret is cut in two. */
+  function fit(permit: Permit, output: ToolOutput): ToolOutput {
+    const text = redact(output.text);
+    if (output.sizeBytes || Buffer.byteLength(text) <= RESULT_BYTES_MAX)
+      return { ...output, text: excerpt(text) };
+    const capture = outputs.capture(permit);
+    capture.add(Buffer.from(text));
+    return { ...output, text: excerpt(capture.text), sizeBytes: capture.cutFromBytes };
+  }
+
+  async function act(call: Invocation, planned: Plan, phase: Phase): Promise<ToolOutput> {
+    const { permit, workspace } = call;
     const { signal, clear } = limited(call);
     try {
       signal.throwIfAborted();
-      const context = {
-        workspace: new Workspace(call.workspace, hidden, call.permit.confine?.paths),
-        callId: call.permit.callId,
-        capture: () => outputs.capture(call.permit),
-        bundle: call.bundle,
-        writable,
-        sandbox,
-        ripgrep,
-        signal,
-      };
-      const result = await choose(call.permit).run(valuesOf(call.permit), context);
-      const output =
-        typeof result === "string" ? { text: result, isError: false, interrupted: false } : result;
-      return { ...output, text: redact(excerpt(output.text)) };
-    } catch (error) {
-      return { text: redact(excerpt(messageOf(error))), isError: true, interrupted: false };
+      const writable = phase === "run" && permit.effect !== Effect.READ;
+      const tree =
+        options.outputs && workspaceOwner(permit.workspaceId) && join(options.outputs, permit.workspaceId);
+      const place = tree ? { workspace, signal, record: join(tree, "base.json") } : undefined;
+      if (permit.tool === PATCH_TOOL) return success(place ? redact(await readPatch(sandbox, place)) : "");
+      if (place && writable && !permit.resource) await noteBase(sandbox, place);
+
+      const { values, problem } = parseArguments(permit.arguments);
+      if (problem) throw new Fault("INVALID_REQUEST", problem);
+      const step = planned[phase];
+      if (!step) throw new Fault("NOT_FOUND", `The tool ${JSON.stringify(permit.tool)} has no ${phase}.`);
+      const result = await step(values, contextFor(call, writable, signal));
+      return fit(permit, typeof result === "string" ? success(result) : result);
     } finally {
       clear();
     }
   }
 
-  // Two of them, so that long effects cannot hold up reads.
-  const [reads, effects] = [
-    turnstile(options.processesMax ?? Infinity),
-    turnstile(options.processesMax ?? Infinity),
-  ];
+  async function perform(call: Invocation, phase: Phase): Promise<ToolOutput> {
+    try {
+      const planned = await plan(call.permit);
+      if (!planned.spawns) return await act(call, planned, phase);
+      const pass = phase === "run" && call.permit.effect !== Effect.READ ? effects : reads;
+      return await pass(call.signal, () => act(call, planned, phase));
+    } catch (error) {
+      return { text: excerpt(redact(messageOf(error))), isError: true, interrupted: false };
+    }
+  }
+
   return {
-    run(call) {
-      const { command, tool, effect } = call.permit;
-      const job = (): Promise<ToolOutput> => perform(call, toolOf, effect !== Effect.READ);
-      if (!command && !BUILTINS.some((one) => one.spawns && one.definition.name === tool)) return job();
-      return (effect === Effect.READ ? reads : effects)(call.signal, job);
-    },
-    preview: (call) => reads(call.signal, () => perform(call, previewOf, false)),
-    probe: (call) => reads(call.signal, () => perform(call, probeOf, false)),
+    run: (call) => perform(call, "run"),
+    preview: (call) => perform(call, "preview"),
+    probe: (call) => perform(call, "probe"),
+    traits: (permit) => plan(permit).catch(() => ({})),
+    resources,
+    redact,
   };
 }
 
-type Choice = (permit: Permit) => Pick<Tool, "run">;
-
-function toolOf({ tool: name, command, effect }: Permit): Pick<Tool, "run"> {
-  if (command) return commandTool(command.script, command.parameters);
-  const tool = [...BUILTINS, ...AUXILIARY].find(({ definition }) => definition.name === name);
-  if (!tool) {
-    const names = builtinTools.map((definition) => definition.name).join(", ");
-    throw new Fault("NOT_FOUND", `There is no tool ${JSON.stringify(name)}. The built-in ones are ${names}.`);
-  }
-  // The sandbox holds a shell to its permit. Nothing would hold the others.
-  if (effect === Effect.READ && tool.definition.effect !== Effect.READ && !tool.definition.shellArgument) {
-    throw new Fault("FORBIDDEN", `This call may only read, and ${name} changes files.`);
-  }
-  return tool;
-}
-
-function previewOf({ tool, command }: Permit): Pick<Tool, "run"> {
-  if (command) return commandTool(command.precondition, command.parameters);
-  const run = BUILTINS.find(({ definition }) => definition.name === tool)?.preview;
-  if (!run) throw new Fault("NOT_FOUND", `The tool ${JSON.stringify(tool)} has no preview.`);
-  return { run };
-}
-
-function probeOf({ tool, command }: Permit): Pick<Tool, "run"> {
-  if (!command?.probe) throw new Fault("NOT_FOUND", `The tool ${JSON.stringify(tool)} has no probe.`);
-  return commandTool(command.probe, command.parameters);
-}
-
-function valuesOf({ arguments: text }: Permit): object {
-  const { values, problem } = parseArguments(text);
-  if (problem) throw new Fault("INVALID_REQUEST", problem);
-  return values;
+function success(text: string): ToolOutput {
+  return { text, isError: false, interrupted: false };
 }
 
 /** One signal for both ways to stop a call, with a reason that is written for the model. */

@@ -1,36 +1,51 @@
-import { mkdirSync, realpathSync, utimesSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, utimesSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { every, type Running, retention, type ServiceContext } from "@watchbill/platform";
+import { type Env, every, type Running, retention, type ServiceContext } from "@watchbill/platform";
 import { addresses, BatchSchema, Fault, type Permit, workspaceOwner } from "@watchbill/protocol";
+import { clone } from "./clone.ts";
 
 export interface Workspaces extends Running {
   /** The real path of the folder that a call works in. */
-  of(permit: Permit): string;
+  of(permit: Permit): Promise<string>;
 }
 
-/** Keeps the folders of trees that were given none, and removes each once its tree is gone. */
-export function keepWorkspaces({ store, settings, log }: ServiceContext, given: string): Workspaces {
-  mkdirSync(given, { recursive: true });
-  const home = realpathSync(given);
+/** Keeps the folders of trees that were given none. It removes those, and stored output, once a tree is gone. */
+export function keepWorkspaces(
+  { store, settings, log }: ServiceContext,
+  { workspaces, outputs, env }: { workspaces: string; outputs: string; env: Env },
+): Workspaces {
+  for (const folder of [workspaces, outputs]) mkdirSync(folder, { recursive: true });
+  const home = realpathSync(workspaces);
   const { keepMs, sweepMs } = retention(settings);
+  const cloning = new Map<string, Promise<void>>();
 
   const sweeping = every(sweepMs, log, async (signal) => {
-    for (const name of await readdir(home)) {
-      const [folder, owner] = [join(home, name), workspaceOwner(name)];
-      if (signal.aborted || !owner || (await stat(folder)).mtimeMs + keepMs > Date.now()) continue;
-      if (!(await store.last(addresses.record("run", owner), BatchSchema)))
-        await rm(folder, { recursive: true });
+    for (const parent of [home, outputs]) {
+      for (const name of await readdir(parent)) {
+        const [folder, owner] = [join(parent, name), workspaceOwner(name)];
+        if (signal.aborted || !owner || (await stat(folder)).mtimeMs + keepMs > Date.now()) continue;
+        if (!(await store.last(addresses.record("run", owner), BatchSchema)))
+          await rm(folder, { recursive: true });
+      }
     }
   });
 
+  async function make(folder: string): Promise<void> {
+    if (!settings.repository) return void mkdirSync(folder, { recursive: true });
+    const made =
+      cloning.get(folder) ?? clone(settings.repository, folder, env).finally(() => cloning.delete(folder));
+    cloning.set(folder, made);
+    return made;
+  }
+
   return {
     stop: sweeping.stop,
-    of({ workspace, workspaceId }) {
+    async of({ workspace, workspaceId }) {
       if (workspace) return workspace;
       if (!workspaceOwner(workspaceId)) throw new Fault("FORBIDDEN", "The call names no workspace.");
       const folder = join(home, workspaceId);
-      mkdirSync(folder, { recursive: true });
+      if (!existsSync(folder)) await make(folder);
       utimesSync(folder, new Date(), new Date());
       return folder;
     },

@@ -29,9 +29,9 @@ const EVERY_SERVICE = [
   ...api("STREAM.MSG.GET", [streams.definitions]),
 ];
 
-/** Each service may write only its own kinds of record, and only the gate can reach the runner. */
+/** Each service may write only its own kinds of record, and only the gate can have the runner run a call. */
 const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = {
-  registry: { publish: ["wb.definition.>"], subscribe: [] },
+  registry: { publish: ["wb.definition.>", rpcSubject("RunnerService", "Discover", "any")], subscribe: [] },
   operator: {
     publish: [
       ...records("run", "content"),
@@ -66,7 +66,7 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
     publish: [
       ...records("receipt"),
       rpc("RunnerService"),
-      ...replyTo("hook-gate", "tool-runner"),
+      ...replyTo("hook-gate", "tool-runner", "registry"),
       ...api("STREAM.MSG.GET", trees),
     ],
     subscribe: [rpc("RunnerService")],

@@ -25,8 +25,8 @@ export interface Instance extends Running {
   advert: Advert;
 }
 
-/** They stop in the opposite order, so those who joined stay served while the last commands finish. */
-const ORDER: ServiceName[][] = [["hook-gate", "registry"], ["operator", "gateway"], ["tool-runner"]];
+/** Each group needs the one before it. */
+const ORDER: ServiceName[][] = [["hook-gate", "tool-runner"], ["registry"], ["operator", "gateway"]];
 const SLOW_STOP_MS = 2000;
 
 function writeJson(file: string, value: object): void {
@@ -65,13 +65,15 @@ export async function tryStartInstance(
   }
 
   const started: Running[][] = [];
+  let runner: Running | undefined;
   const unadvertise = (): void => rmSync(data.file("instance.json"), { force: true });
   async function stop(): Promise<void> {
     const slow = setTimeout(note, SLOW_STOP_MS, "Waiting for commands that are still running…");
-    for (const group of started.toReversed()) {
-      await Promise.all(group.map((part) => part.stop()));
-      unadvertise();
-    }
+    // The runner first, so that those who joined stay served while the last commands finish.
+    await runner?.stop();
+    unadvertise();
+    for (const group of started.toReversed())
+      await Promise.all(group.filter((part) => part !== runner).map((part) => part.stop()));
     clearTimeout(slow);
     closeSync(lockFd);
   }
@@ -92,6 +94,7 @@ export async function tryStartInstance(
       );
       started.push(services);
       for (const result of results) if (result.status === "rejected") throw result.reason;
+      runner ??= services[(group as ServiceName[]).indexOf("tool-runner")];
       httpUrl ??= services.find(({ url }) => url)?.url;
     }
 

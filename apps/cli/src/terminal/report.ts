@@ -62,7 +62,7 @@ export function describeApproval(approval: Approval): string {
   const needs = approval.needs.filter((demand) => !asksForAnybody(demand));
   return [
     `${paint("yellow", "Approval needed")}  ${id}`,
-    `  ${plain(lineage.join(" → "))} wants to call ${paint("bold", plain(tool))} (${effect}), for ${plain(requester)}`,
+    `  ${plain(lineage.join(" → "))} wants to call ${paint("bold", plain(tool))} (${effect}) on ${plain(approval.resource)}, for ${plain(requester)}`,
     ...Object.entries(approval.arguments ?? {}).map(([name, value]) => field(name, value)),
     ...shown.flatMap(([name, text]) => (text ? [field(name, text).slice(2)] : [])),
     ...needs.map((demand) => `  It needs ${plain(describeDemand(demand))}.`),
@@ -80,6 +80,7 @@ export function describeRun(run: Run): string {
     error && paint("red", plain(`${error.code}: ${error.message}`)),
     drawTree(branchOf(run)).join("\n"),
     actions.length > 0 && ["Actions", ...actions.map(actionLine)].join("\n"),
+    run.patch && `Patch\n${plain(run.patch.trimEnd())}`,
     ...approvals.map(describeApproval),
     [`Run     ${id}`, `Tokens  ${tokens}, ${cost}`, `Trace   ${traceId}`].join("\n"),
   ];

@@ -32,6 +32,9 @@ export interface Authority {
   requester: string;
   /** The deployment's. */
   rules: Rule[];
+  resources: Settings["resources"];
+  /** What the deployment gives the tool, if it is a command. */
+  grant?: Settings["grants"][string];
   /** What the caller's space declared when the tree began, and still does. */
   programs: DeclaredProgram[];
 }
@@ -79,6 +82,9 @@ export function authorityOf(
     agents,
     caller,
     rules,
+    resources: settings.resources,
+    grant:
+      granted(then)?.kind.case === "command" ? settings.grants[`${caller.space}/${call.tool}`] : undefined,
     lineage: call.lineage,
     requester: call.requester,
     programs: caller === successor ? caller.programs : caller.programs.filter(stillDeclared),

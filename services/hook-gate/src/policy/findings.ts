@@ -6,8 +6,10 @@ import {
   effectName,
   type Hook,
   Mode,
+  mayUse,
   modeName,
   qualifiedName,
+  splitName,
   type ToolDefinition,
 } from "@watchbill/protocol";
 import { hooksOn, namesTool } from "../hooks/bound.ts";
@@ -63,8 +65,28 @@ export function byTool({ name, readsOnly, alwaysConfirm }: ToolDefinition, { eff
   return alwaysConfirm ? [{ verdict: "ask", rule: "confirm", reason: `${name} always asks.` }] : [];
 }
 
+/** Every space on the way must have the grant, or one could reach another's resources by invoking its agents. */
+export function byGrants(
+  { lineage, resources, grant, caller }: Authority,
+  { tool, effect }: Subject,
+): Finding[] {
+  if (!tool.resource && !grant) return [];
+  const reachers = [caller.space, ...(grant?.spaces ?? [])];
+  const grants = tool.resource ? resources[tool.resource] : { spaces: reachers, writers: reachers };
+  const stranger = lineage
+    .map((name) => splitName(name).space)
+    .find((space) => !grants || !mayUse(grants, space, effect));
+  if (stranger === undefined) return [];
+  const what = tool.resource
+    ? `${effect === Effect.READ ? "read" : "change"} ${tool.resource}`
+    : `use what it grants to ${tool.name}`;
+  return [
+    { verdict: "deny", rule: "grants", reason: `The deployment does not let the space ${stranger} ${what}.` },
+  ];
+}
+
 function blocks(entry: string, { tool, effect, shell }: Subject): "yes" | "maybe" | "no" {
-  if (namesTool(entry, tool.name)) return "yes";
+  if (namesTool(entry, tool.name) || namesTool(entry, tool.operation || tool.name)) return "yes";
   if (!shell) return "no";
   if (tool.shellArgument && entry === "bash") return "yes";
   // Any shell command that is not a read could do what these two tools do.

@@ -28,7 +28,7 @@ function verdictOn({
     lineage: ["ops/parent", "ops/caller"],
     requester: "nats",
   };
-  const authority = authorityOf({ mode: MODES[mode], rules: deployment }, call, {
+  const authority = authorityOf({ mode: MODES[mode], rules: deployment, resources: {}, grants: {} }, call, {
     pinned: lineageWith(granted),
     latest: lineageWith(latest),
   });

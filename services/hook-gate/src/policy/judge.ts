@@ -9,9 +9,19 @@ import {
 } from "@watchbill/protocol";
 import { namesTool } from "../hooks/bound.ts";
 import { readShell, type ShellReading } from "../shell/index.ts";
+import { actOf } from "./acts.ts";
 import { checkArguments } from "./arguments.ts";
 import type { Authority } from "./authority.ts";
-import { byBlockedTools, byHooks, byMode, byTool, type Finding, type Subject, VERDICTS } from "./findings.ts";
+import {
+  byBlockedTools,
+  byGrants,
+  byHooks,
+  byMode,
+  byTool,
+  type Finding,
+  type Subject,
+  VERDICTS,
+} from "./findings.ts";
 import { byRules } from "./rules.ts";
 
 export interface Judgement extends Finding {
@@ -38,7 +48,11 @@ export function judge(
   const flaw = problem ?? (tool.shellArgument && shell?.syntaxError);
   if (flaw) return denial(MALFORMED, flaw, Effect.UNSPECIFIED);
 
-  const effect = strictest(effectOf(tool, shell), effectOf(latest ?? tool, shell));
+  const effect = strictest(
+    effectOf(tool, shell),
+    effectOf(latest ?? tool, shell),
+    authority.grant?.effect ?? Effect.READ,
+  );
   const invoked = tool.kind.case === "delegation" ? delegatesOf(tool)[String(values.agent)] : undefined;
   const spawns = tool.kind.case === "prose" || tool.kind.case === "spawn";
   const child = spawns ? qualifiedName(authority.caller) : invoked;
@@ -53,6 +67,7 @@ export function judge(
   const findings = [
     ...agents.flatMap((agent) => [...byBlockedTools(agent, subject), ...byHooks(agent, subject)]),
     ...[...new Set([tool, latest])].flatMap((version) => byTool(version, subject)),
+    ...byGrants(authority, subject),
     ...rules,
     // Only the deployment's rules allow. They replace the mode's question, and never its proposal.
     ...(table.verdict === "ask" && rules.some(({ verdict }) => verdict === "allow") ? [] : [table]),
@@ -85,10 +100,12 @@ function effectOf(tool: ToolDefinition, shell: ShellReading | undefined): Effect
 
 function shellOf(
   { programs }: Authority,
-  { shellArgument, kind }: ToolDefinition,
+  { name, shellArgument, kind }: ToolDefinition,
   values: JsonObject,
 ): ShellReading | undefined {
   if (shellArgument) return readShell(String(values[shellArgument]), {}, programs);
+  const act = kind.case === undefined ? actOf(name, values) : undefined;
+  if (act) return readShell(act.source, act.variables, programs);
   if (kind.case !== "command") return undefined;
   return readShell(kind.value.script, commandVariables(kind.value.parameters, values), programs);
 }

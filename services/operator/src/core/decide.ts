@@ -1,5 +1,5 @@
 import { awaitsPerson, type CallState, type EntryInit, type RunState } from "@watchbill/journal";
-import { Effect, type Failure, failure, Intent, StopReason } from "@watchbill/protocol";
+import { Effect, type Failure, failure, Intent, parentOf, StopReason } from "@watchbill/protocol";
 import { budgetOf, type Reservation, reserve, type Terms } from "./budget.ts";
 
 /** Every step may be done again after a crash. Whoever performs it recognises the call's id. */
@@ -9,10 +9,24 @@ export type Step =
   | { kind: "submit"; call: CallState; intent: Intent }
   | { kind: "startChild"; call: CallState; cancel?: Failure }
   | { kind: "record"; entry: EntryInit }
+  | { kind: "collectPatch" }
   | { kind: "finish"; error?: Failure };
 
 /** All that the run could be doing now. With no step and none in flight, it parks. */
 export function decide(run: RunState, terms: Terms, nowMs: number): Step[] {
+  const steps = advance(run, terms, nowMs);
+  return steps[0]?.kind === "finish" && owesPatch(run) ? [{ kind: "collectPatch" }] : steps;
+}
+
+function owesPatch({ started, patch, actions }: RunState): boolean {
+  return (
+    patch === undefined &&
+    !parentOf(started.id) &&
+    actions.some(({ state }) => state !== "denied" && state !== "proposed")
+  );
+}
+
+function advance(run: RunState, terms: Terms, nowMs: number): Step[] {
   const open = run.calls.filter((call) => !call.outcome);
   if (run.halt) return open.length > 0 ? windDown(open, run.halt) : [{ kind: "finish", error: run.halt }];
   if (run.started.applies && open.length === 0) return [{ kind: "finish", error: unapplied(run) }];

@@ -11,6 +11,7 @@ import {
 import { linkAgents } from "./agents/delegation.ts";
 import type { Bounds, Knowledge } from "./agents/limits.ts";
 import { type ModelOptions, readModelOptions } from "./agents/model.ts";
+import type { Offer } from "./agents/resources.ts";
 import { findSpaces } from "./layout.ts";
 import { isInside } from "./source/files.ts";
 import type { Problem } from "./source/problem.ts";
@@ -21,6 +22,7 @@ export type { Problem };
 
 export interface LoadOptions extends ModelOptions, Pick<Knowledge, "checkRule"> {
   builtins: ToolDefinition[];
+  offer?: Offer;
 }
 
 interface Loaded {
@@ -65,6 +67,7 @@ export async function loadSpaces(folder: string, options: LoadOptions): Promise<
         root,
         builtins: options.builtins,
         checkRule: options.checkRule,
+        offer: options.offer ?? { resources: {}, tools: [] },
         models,
         taken,
         problems,

@@ -5,6 +5,7 @@ import { type Bundle, BundleSchema, type DeclaredProgram, type ToolDefinition } 
 import { type Agent, readAgent } from "./agents/agent.ts";
 import { bothLimits, type Knowledge, type Limits, NO_LIMITS } from "./agents/limits.ts";
 import type { ModelLayer, ModelPolicy } from "./agents/model.ts";
+import { type Offer, type Requests, toolsOffered } from "./agents/resources.ts";
 import type { Layout } from "./layout.ts";
 import { refuseMisplaced } from "./misplaced.ts";
 import { readSettings, SETTINGS_FILES } from "./settings/settings.ts";
@@ -16,6 +17,9 @@ import { loadSupport } from "./support.ts";
 
 export interface Space extends Knowledge {
   programs: DeclaredProgram[];
+  offer: Offer;
+  /** The resources of agents that ask for none themselves. */
+  requests: Requests;
   id: string;
   name: string;
   modelDefaults: ModelLayer;
@@ -38,6 +42,7 @@ export interface Loading extends Layout, Pick<Knowledge, "checkRule"> {
   /** The real path of the folder of spaces. */
   root: string;
   builtins: ToolDefinition[];
+  offer: Offer;
   models: ModelPolicy;
   /** The ids of the spaces that are already loaded. */
   taken: Set<string>;
@@ -64,6 +69,7 @@ async function loadSettings(space: Space, { path, agents, support, root, problem
     space.modelDefaults = { ...read.model, provider, id };
     space.id = read.id ?? space.id;
     space.name = read.name ?? space.name;
+    space.requests.push(...read.requests);
     space.programs.push(...read.programs);
     space.limits = bothLimits(read.limits, space.limits);
   }
@@ -97,8 +103,10 @@ export async function loadSpace(loading: Loading): Promise<Space> {
     modelDefaults: {},
     limits: NO_LIMITS,
     programs: [],
+    offer: loading.offer,
+    requests: [],
     checkRule: loading.checkRule,
-    available: [...loading.builtins],
+    available: [...loading.builtins, ...toolsOffered(loading.offer, loading.id)],
     tools: new Map(),
     skills: { triggered: [], folders: [] },
     bundleDigest: "",
@@ -108,6 +116,13 @@ export async function loadSpace(loading: Loading): Promise<Space> {
   // Restrictions name tools, so those come first.
   await loadSupport(space, loading);
   await loadSettings(space, loading);
+  // Grants go by the space's id, which its settings may have changed.
+  if (space.id !== loading.id) {
+    space.available = [
+      ...space.available.filter(({ resource }) => !resource),
+      ...toolsOffered(space.offer, space.id),
+    ];
+  }
   await refuseMisplaced(space, loading);
   if (space.bundle) space.bundleDigest = digestOf(toBinary(BundleSchema, space.bundle));
   if (loading.taken.has(space.id))

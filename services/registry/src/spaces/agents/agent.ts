@@ -9,12 +9,13 @@ import { readKeys } from "../source/keys.ts";
 import { Refusal } from "../source/problem.ts";
 import { flag, listOf, text } from "../source/scalars.ts";
 import type { Space } from "../space.ts";
-import { DELEGATION_TOOL, SPAWN_TOOL } from "../tools/names.ts";
+import { DELEGATION_TOOL, OUTPUT_TOOL, SPAWN_TOOL, withheldWith } from "../tools/names.ts";
 import { isBlocked } from "./blocked.ts";
 import { grantsInput, readGrants } from "./grants.ts";
 import { claimIdentity } from "./identity.ts";
 import { bothLimits, limitFields, readLimits } from "./limits.ts";
 import { chooseModel, type ModelPolicy, modelFields, readModelLayer } from "./model.ts";
+import { readRequests, resourcesInput } from "./resources.ts";
 
 const ITERATIONS_DEFAULT = 25;
 
@@ -43,6 +44,7 @@ export const agentInput = z
     category: text,
     canSpawn: flag,
     skills: listOf(text),
+    resources: resourcesInput,
     ...modelFields,
     ...restrictions,
   })
@@ -50,7 +52,7 @@ export const agentInput = z
 
 const KEY_RULES = {
   restricting: Object.keys(restrictions),
-  inert: ["resources", "window", "structuredOutput", "planning", "requireFinal"],
+  inert: ["window", "structuredOutput", "planning", "requireFinal"],
 };
 
 export function readAgent(document: Markdown, space: Space, models: ModelPolicy): Agent {
@@ -65,6 +67,16 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
   const withheld = [...limits.blockedTools, ...disabled];
   const { skills, loaders } = offerSkills(given.skills, space.skills, fields);
   const wantsNone = (given.tools ?? given.allowedTools)?.length === 0;
+  const requested = readRequests(given.resources ?? (wantsNone ? [] : space.requests), space, fields);
+  const implied = withheldWith((name) => isBlocked(name, withheld));
+  const kept = granted.filter(({ name, named }) => named || !implied.includes(name));
+  const own = [...kept, ...requested.filter(({ name }) => !granted.some((tool) => tool.name === name))];
+  const pager = own.length > 0 ? space.available.filter(({ name }) => name === OUTPUT_TOOL) : [];
+  const offered = [
+    ...own,
+    ...pager.filter(({ name }) => !own.some((tool) => tool.name === name)),
+    ...(wantsNone ? [] : loaders),
+  ];
   const definition = create(AgentDefinitionSchema, {
     space: space.id,
     spaceName: space.name,
@@ -75,7 +87,7 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
     model: chooseModel([readModelLayer(given), space.modelDefaults], models, fields),
     ...limits,
     maxIterations: limits.maxIterations ?? ITERATIONS_DEFAULT,
-    tools: wantsNone ? [] : [...granted, ...loaders].filter(({ name }) => !isBlocked(name, withheld)),
+    tools: [...new Set(offered)].filter(({ name }) => !isBlocked(name, withheld)),
     skills,
     bundle: space.bundleDigest,
     programs: space.programs,

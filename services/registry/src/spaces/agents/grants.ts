@@ -41,7 +41,10 @@ function resolve(name: string, path: string | undefined, space: Space): { names:
   const [meant] = toolsNamed(name, available);
   if (meant) return { names: [meant], named: true };
   return {
-    names: available.map((tool) => tool.name).filter((known) => matchesName(name, known)),
+    // A bare "*" is the default set. Anything narrower asks for what it matches.
+    names: available
+      .filter((tool) => matchesName(name, tool.name) && !(tool.optIn && name === "*"))
+      .map((tool) => tool.name),
     named: false,
   };
 }
@@ -56,7 +59,8 @@ export function readGrants(
     throw fields.refusal(["allowedTools"], 'means the same as "tools". Keep one of the two.');
   const key = given.tools ? "tools" : "allowedTools";
   const grants = given[key];
-  if (!grants) return { granted: available, disabled: [], delegates: [], missing: [] };
+  if (!grants)
+    return { granted: available.filter(({ optIn }) => !optIn), disabled: [], delegates: [], missing: [] };
 
   const granted = new Map<string, ToolDefinition>();
   const disabled: string[] = [];

@@ -3,6 +3,7 @@ import type { DeclaredProgram } from "@watchbill/protocol";
 import { z } from "zod";
 import { type Knowledge, type Limits, limitFields, readLimits } from "../agents/limits.ts";
 import { type ModelLayer, modelFields, readModelLayer } from "../agents/model.ts";
+import { type Requests, resourcesInput } from "../agents/resources.ts";
 import { type Fields, parseFields } from "../source/fields.ts";
 import { readText } from "../source/files.ts";
 import { readKeys } from "../source/keys.ts";
@@ -25,12 +26,21 @@ interface Settings {
   model: ModelLayer;
   limits: Limits;
   programs: DeclaredProgram[];
+  requests: Requests;
 }
 
 const id = text.pipe(z.string().regex(/^\w[\w.-]{0,99}$/, "must be letters, digits, - or _"));
 
 export const spaceInput = z
-  .object({ id, name: text, description: text, programs: programsInput, ...modelFields, ...limitFields })
+  .object({
+    id,
+    name: text,
+    description: text,
+    programs: programsInput,
+    resources: resourcesInput,
+    ...modelFields,
+    ...limitFields,
+  })
   .partial();
 
 const KEY_RULES = {
@@ -56,6 +66,7 @@ export async function readSettings(place: Place, knowledge: Knowledge, report: R
     name: given.name,
     model: readModelLayer(given),
     limits: readLimits(given, knowledge, fields),
+    requests: given.resources ?? [],
     programs: programsOf(given.programs ?? {}),
   };
 }

@@ -2,6 +2,8 @@ import type { ToolDefinition } from "@watchbill/protocol";
 import picomatch from "picomatch";
 import { fold } from "../source/restrictions.ts";
 
+/** Reads on in a result that was cut, so it comes with any other tool. */
+export const OUTPUT_TOOL = "read_output";
 export const DELEGATION_TOOL = "invoke_agent";
 export const SPAWN_TOOL = "spawn_agent";
 export const SKILL_TOOL = "load_skill";
@@ -49,4 +51,9 @@ export function splitScope(entry: string): { name: string; scope?: string } {
 export function startsChild(name: string, available: ToolDefinition[]): boolean {
   const isProse = available.some((tool) => tool.name === name && tool.kind.case === "prose");
   return isProse || name === DELEGATION_TOOL || name === SPAWN_TOOL;
+}
+
+/** Whoever takes away `bash` or `write` does not mean to leave these among the defaults. */
+export function withheldWith(withheld: (name: string) => boolean): string[] {
+  return ["bash", "write"].some(withheld) ? ["rm", "chmod", "mkdir", "git_add", "git_commit"] : [];
 }
