@@ -79,7 +79,7 @@ export class Api {
     for (const [key, value] of Object.entries(query)) if (value) url.searchParams.set(key, String(value));
     const headers: Record<string, string> = {
       accept: accept ?? "application/json, */*",
-      "content-type": "application/json-patch+json",
+      ...(patch && { "content-type": "application/json-patch+json" }),
       "user-agent": "watchbill",
     };
     const options: RequestOptions = { method: patch ? "PATCH" : "GET", headers, signal };

@@ -47,7 +47,9 @@ export function list(cluster: Cluster): Operation {
         heading = [...(spansNamespaces ? ["Namespace"] : []), ...columns.map(({ name }) => name)].join(" | ");
         for (const { cells, object } of rows ?? []) {
           const line = columns.map(({ name, index }) =>
-            namesSecret(name) ? REDACTED : maskText(String(cells[index] ?? "")).slice(0, CELL_LENGTH_MAX),
+            namesSecret(name) && typeof cells[index] === "string"
+              ? REDACTED
+              : maskText(String(cells[index] ?? "")).slice(0, CELL_LENGTH_MAX),
           );
           if (spansNamespaces) line.unshift(object.metadata.namespace ?? "");
           const trouble = troubleOf(type.kind, object);
