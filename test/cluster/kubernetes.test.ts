@@ -87,7 +87,11 @@ test("an agent finds why a Deployment crash-loops, and its approved rollback is 
       ),
     (seen) =>
       calls(
-        call("k8s_logs", { namespace, pod: /^Pod: \S+\/(\S+)/.exec(last(seen))[1], filter: "fatal|panic" }),
+        call("k8s_logs", {
+          namespace,
+          pod: /^object: Pod \S+\/(\S+)/.exec(last(seen))[1],
+          filter: "fatal|panic",
+        }),
       ),
     calls(call("k8s_events", { namespace, warnings: true })),
     calls(call("k8s_describe", { kind: "deploy", namespace, name: "shop" })),

@@ -4,8 +4,8 @@ import type { Operation } from "../contract.ts";
 import { type Cluster, nameSchema } from "./cluster.ts";
 import { NODE } from "./discovery.ts";
 import { troubleOf } from "./health.ts";
-import type { KubeObject } from "./objects.ts";
-import { defineRemedy, titleOf } from "./remedy.ts";
+import { type KubeObject, titleOf } from "./objects.ts";
+import { defineRemedy } from "./remedy.ts";
 
 function isCordoned({ spec }: KubeObject): boolean {
   return spec?.unschedulable ?? false;

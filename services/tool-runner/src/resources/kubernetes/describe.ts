@@ -6,7 +6,7 @@ import { POD } from "./discovery.ts";
 import { eventLines } from "./events.ts";
 import { troubleOf } from "./health.ts";
 import { maskText } from "./masking.ts";
-import { containersOf, type KubeObject, selectorOf, statusesOf, yaml } from "./objects.ts";
+import { containersOf, type KubeObject, selectorOf, statusesOf, titleOf, yaml } from "./objects.ts";
 import { shown } from "./pod-secrets.ts";
 import { CHANGE_CAUSE, differs, revisionsOf, templateDiff } from "./revisions.ts";
 
@@ -56,7 +56,7 @@ function summary(object: KubeObject): object {
   );
   const runs = containers.length > 0;
   return {
-    [kind]: [metadata.namespace, metadata.name].filter(Boolean).join("/"),
+    object: titleOf(object),
     trouble: troubleOf(kind, object) ?? "none seen",
     created: metadata.creationTimestamp,
     deleting: metadata.deletionTimestamp,

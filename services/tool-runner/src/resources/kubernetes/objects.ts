@@ -12,7 +12,7 @@ export interface Template {
   spec?: PodSpec;
 }
 
-export interface Condition {
+interface Condition {
   type: string;
   status: string;
   reason?: string;
@@ -49,6 +49,10 @@ export interface KubeObject {
     updatedNumberScheduled?: number;
     numberReady?: number;
   };
+}
+
+export function titleOf({ kind, metadata: { namespace, name } }: KubeObject): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }
 
 export function containersOf(spec: PodSpec = {}): V1Container[] {

@@ -5,7 +5,7 @@ import type { ToolOutput } from "../../tools/tool.ts";
 import { type CallContext, defineOperation, type Operation } from "../contract.ts";
 import { Refused } from "./api.ts";
 import type { Address, Cluster } from "./cluster.ts";
-import type { KubeObject } from "./objects.ts";
+import { type KubeObject, titleOf } from "./objects.ts";
 
 const ATTEMPTS_MAX = 5;
 const PROBE_TIMEOUT_SECONDS = 180;
@@ -96,8 +96,4 @@ export function defineRemedy<Input>(cluster: Cluster, remedy: Remedy<Input>): Op
     },
     probeTimeoutSeconds: PROBE_TIMEOUT_SECONDS,
   });
-}
-
-export function titleOf({ kind, metadata: { namespace, name } }: KubeObject): string {
-  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }

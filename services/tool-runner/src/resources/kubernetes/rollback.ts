@@ -2,7 +2,8 @@ import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Operation } from "../contract.ts";
 import type { Cluster } from "./cluster.ts";
-import { defineRemedy, titleOf } from "./remedy.ts";
+import { titleOf } from "./objects.ts";
+import { defineRemedy } from "./remedy.ts";
 import { CHANGE_CAUSE, differs, revisionsOf, templateDiff } from "./revisions.ts";
 import { confirmHealthy, requireUnpaused, workloadAddress, workloadSchema } from "./workload.ts";
 

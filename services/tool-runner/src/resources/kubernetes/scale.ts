@@ -2,7 +2,8 @@ import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Operation } from "../contract.ts";
 import type { Cluster } from "./cluster.ts";
-import { defineRemedy, titleOf } from "./remedy.ts";
+import { titleOf } from "./objects.ts";
+import { defineRemedy } from "./remedy.ts";
 import { confirmHealthy, workloadAddress, workloadSchema } from "./workload.ts";
 
 export function scale(cluster: Cluster): Operation {

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { type Address, type Cluster, nameSchema, namespaceSchema } from "./cluster.ts";
 import { POD, WORKLOADS } from "./discovery.ts";
 import { troubleOf } from "./health.ts";
-import { type KubeObject, selectorOf } from "./objects.ts";
-import { titleOf } from "./remedy.ts";
+import { type KubeObject, selectorOf, titleOf } from "./objects.ts";
 
 /** A container with no readiness probe is ready for a moment between its crashes. */
 const STEADY_MS = 5000;
