@@ -49,7 +49,7 @@ test("a tool that is only prose runs as a child that follows it with the caller'
 
   expect(await system.result("solo")).toMatchObject({ text: "racy", children: [{ status: "completed" }] });
   expect(system.model.requests[1]).toMatchObject({
-    tools: ["read"],
+    tools: ["read", "read_output"],
     system: expect.stringContaining("Look for races."),
   });
 });
@@ -111,4 +111,21 @@ test("a follow-up continues the conversation, in the same workspace and under no
   ]) {
     expect((await system.http("POST", "/v1/runs", bad)).body.error.message).toMatch(/^followUp:/);
   }
+});
+
+test("an agent that is denied bash or write keeps no default tool that changes files in their place", async () => {
+  const system = await deploy({
+    agents: {
+      all: {},
+      careful: { disallowedTools: "Write, Edit, Bash" },
+      named: { tools: ["rm"], blockedTools: ["bash"] },
+    },
+  });
+  const { agents } = (await system.http("GET", "/v1/agents")).body;
+  const changing = ["rm", "chmod", "mkdir", "git_add", "git_commit"];
+  expect(agents.map(({ tools }) => changing.filter((name) => tools.includes(name)))).toEqual([
+    changing,
+    [],
+    ["rm"],
+  ]);
 });

@@ -96,7 +96,7 @@ test("invalid files keep their last good versions, across a restart, but a grant
 
   edit(site.spaces, { a: { name: "A3", tools: ["read"] } });
   await published(site, ["A3", "b"]);
-  expect((await agentsOf(site))[0]).toMatchObject({ canInvokeAgents: [], tools: ["read"] });
+  expect((await agentsOf(site))[0]).toMatchObject({ canInvokeAgents: [], tools: ["read", "read_output"] });
 });
 
 test.each([

@@ -126,9 +126,8 @@ test("a planted credential is used, and appears in no model request, event, stor
   const stored = files.map((entry) => readFileSync(join(entry.parentPath, entry.name), "latin1")).join("");
   const logs = ["operator", "hook-gate", "tool-runner", "gateway", "registry"].map(system.logs);
   expect(stored.split("line with [REDACTED]").length).toBeGreaterThan(10_000);
-  expect(stored + JSON.stringify([system.model.requests, system.heard, logs, collector.seen])).not.toContain(
-    SECRET.slice(0, 8),
-  );
+  const everything = stored + JSON.stringify([system.model.requests, system.heard, logs, collector.seen]);
+  expect(everything.match(new RegExp(`.{0,60}${SECRET.slice(0, 8)}.{0,60}`, "s"))?.[0]).toBeUndefined();
 });
 
 function repository(folder, files) {
@@ -185,14 +184,68 @@ test("a patch leaves out what its owner had already changed, and a clone that fa
   const { patch } = await system.result("solo");
   expect([patch.includes("+agent"), patch.includes("owner")]).toEqual([true, false]);
 
+  const api = { kind: "http", url: (await startEcho()).url, spaces: ["ops"] };
   const broken = await deploy({
     ownWorkspace: true,
-    settings: { mode: "auto", repository: { url: join(system.home, "missing") } },
-    parts,
+    settings: { mode: "auto", repository: { url: join(system.home, "missing") }, resources: { api } },
+    agents: { solo: { resources: ["api"] } },
+    parts: { solo: [calls(call("api_get", { path: "/" }), call("write", { path: "b", content: "" }))] },
   });
   expect(await broken.result("solo")).toMatchObject({
     status: "completed",
-    text: expect.stringContaining("could not be cloned"),
+    text: expect.stringMatching(/HTTP 200.*could not be cloned/s),
     actions: [{ state: "failed" }],
   });
+});
+
+test("a patch names each file that it cannot carry, and the rest applies", async () => {
+  const script = String.raw`printf 'login({ password: "wrong-password" })\n' > login.js; printf 'a\0b' > blob; printf 'caf\351\n' > latin
+    git init -q nested; echo 1 > nested/a; echo 'é' > 'plain é'; chmod +x a`;
+  const system = await deploy({ settings: { mode: "auto" }, parts: { solo: [calls(bash(script))] } });
+  repository(system.workspace, { a: "1\n" });
+  const { patch } = await system.result("solo");
+
+  expect(patch.match(/(?<=^# Left out )[^:]+/gm)).toEqual(['"nested/"', "blob", "latin", "login.js"]);
+  const copy = scratch();
+  repository(copy, { a: "1\n" });
+  execFileSync("git", ["apply"], { cwd: copy, input: patch });
+  expect([linesOf(copy, "plain é"), patch.includes("new mode 100755"), patch.includes("REDACTED")]).toEqual([
+    ["é"],
+    true,
+    false,
+  ]);
+});
+
+test("a cancel does not wait for a clone", async () => {
+  const silent = createServer(() => {});
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => silent.close().closeAllConnections());
+  const system = await deploy({
+    ownWorkspace: true,
+    settings: { repository: { url: `http://127.0.0.1:${silent.address().port}/shop.git` } },
+    parts: { solo: [calls(call("listdir"))] },
+  });
+  await Promise.all([once(silent, "request"), system.publish(dispatch("solo", "slow"))]);
+  await system.http("POST", "/v1/runs/slow/cancel");
+  expect((await system.finished("slow")).status).toBe("cancelled");
+});
+
+test("a credential is masked before its first use, and a hook holds when a second resource renames its tool", async () => {
+  const { url, seen } = await startEcho();
+  const metrics = { kind: "prometheus", url, headers: { "x-pass": "${PASS}" }, spaces: ["ops"] };
+  const system = await deploy({
+    env: { PASS: SECRET },
+    settings: { resources: { a: metrics, b: metrics } },
+    files: { session: SECRET },
+    agents: {
+      solo: {
+        tools: ["read", "prom_alerts"],
+        hooks: [{ type: "pre_tool", tools: ["prom_alerts"], command: "echo no; exit 2" }],
+      },
+    },
+    parts: { solo: [calls(call("read", { path: "session" }), call("prom_alerts--b"))] },
+  });
+  const run = await system.result("solo");
+  expect(system.model.requests[0].tools).toEqual(["read", "prom_alerts--a", "prom_alerts--b", "read_output"]);
+  expect([run.text.startsWith("[REDACTED]"), seen]).toEqual([true, []]);
 });

@@ -44,7 +44,7 @@ test("validate reports as a compiler does, and fails on errors only", async () =
   expect(code).toBe(1);
   expect(stdout).toMatch(/^ops\/agent\/b\\u001b\[2J ad\.md:\d+: error: /);
   expect((await watchbill(["validate", "ops", "--json"], { cwd })).json).toMatchObject({
-    agents: [{ id: "good", name: "good", tools: ["read"] }],
+    agents: [{ id: "good", name: "good", tools: ["read", "read_output"] }],
     problems: [{ severity: "error", line: expect.any(Number) }, { severity: "warning" }],
   });
   expect((await watchbill(["validate", "missing"], { cwd })).code).toBe(2);

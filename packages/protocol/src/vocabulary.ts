@@ -52,3 +52,6 @@ export function actionStateName(state: ActionState): string {
 export function isFinal(status: string): boolean {
   return status === "completed" || status === "failed" || status === "cancelled";
 }
+
+/** Comes between a tool and its resource, where a space has two resources with a tool of one name. */
+export const RESOURCE_MARK = "--";

@@ -108,7 +108,7 @@ export class Passage {
     if ((await preview(this.#context, this.#case))?.basis === basis) return undefined;
     return byObjection({
       rule: "precondition",
-      reason: "The file has changed since the approver saw it. Read it again.",
+      reason: "What it acts on has changed since the approver saw it. Look at it again.",
     });
   }
 

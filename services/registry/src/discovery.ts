@@ -8,6 +8,8 @@ import {
   type ToolDefinition,
 } from "@watchbill/protocol";
 
+import { publishedTools } from "./publish.ts";
+
 const RUNNER_START_MS = 10_000;
 
 /** Only a runner has the credentials to ask an MCP server for its tools, or can see a Docker engine. */
@@ -15,6 +17,14 @@ export function needsDiscovery({ settings }: ServiceContext): boolean {
   return (
     settings.sandbox.images.length > 0 || Object.values(settings.resources).some(({ kind }) => kind === "mcp")
   );
+}
+
+/** What an earlier registry found, so that a restart while a server is down takes no tool away. */
+export async function foundBefore(context: ServiceContext): Promise<ToolDefinition[]> {
+  const tools = (await publishedTools(context))
+    .filter(({ resource }) => context.settings.resources[resource]?.kind === "mcp")
+    .map((tool) => [tool.name, { ...tool, named: false, readsOnly: false }] as const);
+  return [...new Map(tools).values()];
 }
 
 /** What a runner finds now. Whatever does not answer keeps the tools that it had. */

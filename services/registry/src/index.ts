@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { every, type Running, type ServiceContext } from "@watchbill/platform";
-import { discover, needsDiscovery } from "./discovery.ts";
+import { discover, foundBefore, needsDiscovery } from "./discovery.ts";
 import { withLastGood } from "./last-good.ts";
 import { type Loaded, load } from "./load.ts";
 import { publish } from "./publish.ts";
@@ -27,7 +27,7 @@ export async function startRegistry(context: ServiceContext, options: RegistryOp
   const logProblem = ({ severity, message, ...where }: Problem): void =>
     log[severity === "error" ? "error" : "warn"](where, message);
   const discovers = needsDiscovery(context);
-  let found = discovers ? await discover(context, []) : [];
+  let found = discovers ? await discover(context, await foundBefore(context)) : [];
   const read = (): Promise<Loaded> =>
     load(folder, {
       ...options,

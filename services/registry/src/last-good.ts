@@ -3,16 +3,15 @@ import { join, parse, relative } from "node:path";
 import type { ServiceContext } from "@watchbill/platform";
 import {
   type AgentDefinition,
-  AgentDefinitionSchema,
-  addresses,
   type CatalogEntry,
   qualifiedName,
-  SignedSchema,
   splitName,
   type ToolDefinition,
 } from "@watchbill/protocol";
 import type { Loaded } from "./load.ts";
+import { readAgent } from "./publish.ts";
 import { withinBounds } from "./spaces/index.ts";
+import { OUTPUT_TOOL } from "./spaces/tools/names.ts";
 
 function targetsOf(tool: ToolDefinition | undefined): string[] {
   return tool?.kind.case === "delegation" ? Object.values(tool.kind.value.agents) : [];
@@ -31,12 +30,14 @@ function mend(agent: AgentDefinition, before: AgentDefinition, awaited: string[]
         : !tools.has(tool.name) && awaited.includes(tool.name);
     if (restored) tools.set(tool.name, tool);
   }
+  const pager = before.tools.find(({ name }) => name === OUTPUT_TOOL);
+  if (pager && tools.size > agent.tools.length) tools.set(OUTPUT_TOOL, pager);
   return { ...agent, tools: [...tools.values()] };
 }
 
 /** Lets the published version stand in for each file that is still there but no longer loads. */
 export async function withLastGood(
-  { store, keys, log }: ServiceContext,
+  context: ServiceContext,
   { folder, loaded, current }: { folder: string; loaded: Loaded; current: CatalogEntry[] },
 ): Promise<Pick<Loaded, "agents" | "sources">> {
   const { sources, problems, wanted, bounds } = loaded;
@@ -54,8 +55,7 @@ export async function withLastGood(
   const digests = new Map(current.map(({ agent, digest }) => [agent, digest]));
   async function published(name: string): Promise<AgentDefinition | undefined> {
     const digest = digests.get(name);
-    const stored = digest && (await store.last(addresses.definition(digest), SignedSchema));
-    return stored ? keys.open("registry", AgentDefinitionSchema, stored.value) : undefined;
+    return digest ? readAgent(context, digest) : undefined;
   }
 
   const agents: AgentDefinition[] = [];
@@ -65,7 +65,7 @@ export async function withLastGood(
     agents.push(before ? mend(agent, before, awaited) : agent);
   }
   for (const { agent, source } of kept) {
-    log.warn({ agent, source }, "the last good version stays in force");
+    context.log.warn({ agent, source }, "the last good version stays in force");
     const before = await published(agent);
     if (before) agents.push(withinBounds(before, bounds.get(before.space)));
   }

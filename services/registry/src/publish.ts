@@ -1,6 +1,7 @@
 import { create, type DescMessage, type MessageShape, toBinary } from "@bufbuild/protobuf";
 import { digestOf, type ServiceContext } from "@watchbill/platform";
 import {
+  type AgentDefinition,
   AgentDefinitionSchema,
   addresses,
   BundleSchema,
@@ -12,6 +13,7 @@ import {
   required,
   type Signed,
   SignedSchema,
+  type ToolDefinition,
 } from "@watchbill/protocol";
 import pMap from "p-map";
 import type { Loaded } from "./load.ts";
@@ -35,6 +37,21 @@ async function readCatalog(
     if (isFault(error, "FORBIDDEN")) return undefined;
     throw error;
   }
+}
+
+export async function readAgent(
+  { store, keys }: ServiceContext,
+  digest: string,
+): Promise<AgentDefinition | undefined> {
+  const stored = await store.last(addresses.definition(digest), SignedSchema);
+  return stored && keys.open("registry", AgentDefinitionSchema, stored.value);
+}
+
+export async function publishedTools(context: ServiceContext): Promise<ToolDefinition[]> {
+  const pointer = await context.store.last(addresses.currentCatalog, SignedSchema);
+  const catalog = pointer && (await readCatalog(context, pointer.value));
+  const agents = await pMap(catalog?.entries ?? [], ({ digest }) => readAgent(context, digest), WRITES);
+  return agents.flatMap((agent) => agent?.tools ?? []);
 }
 
 /** Stores all that a draft holds, once each, and gives the digest of its catalog. */

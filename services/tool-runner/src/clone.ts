@@ -11,7 +11,7 @@ const CLONE_MS_MAX = 10 * 60 * 1000;
 export async function clone(
   { url, ref, tokenVariable }: NonNullable<Settings["repository"]>,
   folder: string,
-  env: Env,
+  { env, signal }: { env: Env; signal: AbortSignal },
 ): Promise<void> {
   const token = tokenVariable && env[tokenVariable];
   const header =
@@ -36,6 +36,7 @@ export async function clone(
           ...credentials,
         },
         timeout: CLONE_MS_MAX,
+        signal,
       },
     );
     await rename(draft, folder);
@@ -43,6 +44,7 @@ export async function clone(
     await rm(draft, { recursive: true, force: true });
     // Another runner may have been quicker.
     if (existsSync(folder)) return;
+    if (signal.aborted) throw new Fault("UNAVAILABLE", "The tool runner is stopping.");
     const said = String(Object(error).stderr || Object(error).code)
       .trim()
       .slice(0, 500);

@@ -1,23 +1,28 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Sandbox } from "./sandbox/sandbox.ts";
+import { READING } from "./tools/git/git.ts";
 
 const PATCH_BYTES_MAX = 256 * 1024;
-const LIST_BYTES_MAX = 16 * 1024 * 1024;
+const BYTES_MAX = 16 * 1024 * 1024;
+const NAMED_MAX = 20;
 
-/** Stages the whole workspace in a scratch index, so the repository is only read, and only in the sandbox. */
-const STAGE = `
-exec 2>/dev/null
-set -e
-git() { command git -c safe.directory='*' -c core.fsmonitor= -c core.hooksPath=/dev/null --literal-pathspecs "$@"; }
+/** The repository is only read, and only in the sandbox. */
+const START = `exec 2>/dev/null\n${READING}\noverride core.checkStat minimal\nset -e`;
+
+const LIST = `${START}
 base=\${BASE:-$(git rev-parse --verify -q HEAD || git hash-object -t tree /dev/null)}
-mkdir /tmp/objects
-cp -p .git/index /tmp/index || true
-export GIT_INDEX_FILE=/tmp/index GIT_OBJECT_DIRECTORY=/tmp/objects GIT_ALTERNATE_OBJECT_DIRECTORIES=/workspace/.git/objects
-git add --all --ignore-errors || true`;
+printf '%s\\0' "$base"
+git diff --name-only --no-renames --ignore-submodules=all -z "$base" --
+git ls-files --others --exclude-standard -z`;
 
-const LIST = `${STAGE}\nprintf '%s\\0' "$base"; git diff-index --cached --no-renames -z "$base"`;
-const DIFF = `${STAGE}\nmapfile -t paths <<<"$PATHS"; git diff-index --cached --patch --binary --no-ext-diff --no-textconv "$base" -- "\${paths[@]}"`;
+const DIFF = `${START}
+mkdir /tmp/objects
+export GIT_INDEX_FILE=/tmp/index GIT_OBJECT_DIRECTORY=/tmp/objects GIT_ALTERNATE_OBJECT_DIRECTORIES=/workspace/.git/objects
+git read-tree "$BASE"
+printf %s "$PATHS" | git update-index --add --remove --replace --stdin
+git diff-index --cached --patch --no-ext-diff --no-textconv "$BASE" --`;
 
 interface Place {
   workspace: string;
@@ -26,12 +31,13 @@ interface Place {
   signal: AbortSignal;
 }
 
-/** A commit, and the hash of each file that differs from it. It holds no content, which could be a secret. */
+/** A commit, and the size and time of each file that differs from it. It holds no content, which could be a secret. */
 interface Snapshot {
   base: string;
-  changed: Record<string, string>;
+  changed: [path: string, size: number, changedMs: number][];
 }
 
+/** Gives nothing if the script fails, or says too much. */
 async function git(
   sandbox: Sandbox,
   { workspace, signal }: Place,
@@ -42,47 +48,79 @@ async function git(
   let size = 0;
   const onOutput = (chunk: Buffer): void => {
     size += chunk.length;
-    if (size <= LIST_BYTES_MAX) chunks.push(chunk);
+    if (size <= BYTES_MAX) chunks.push(chunk);
   };
-  const { exitCode } = await sandbox.run({
-    script,
-    variables,
-    workspace,
-    writable: false,
-    cwd: ".",
-    onOutput,
-    signal,
-  });
-  return exitCode === 0 && size <= LIST_BYTES_MAX ? Buffer.concat(chunks) : undefined;
+  const job = { script, variables, workspace, writable: false, cwd: ".", onOutput, signal };
+  const ending = await sandbox.run(job).catch(() => undefined);
+  return ending?.exitCode === 0 && size <= BYTES_MAX ? Buffer.concat(chunks) : undefined;
+}
+
+function stampOf(workspace: string, path: string): Snapshot["changed"][number] {
+  try {
+    const { size, ctimeMs } = lstatSync(join(workspace, path));
+    return [path, size, ctimeMs];
+  } catch {
+    return [path, 0, 0];
+  }
 }
 
 async function snapshot(sandbox: Sandbox, place: Place, from = ""): Promise<Snapshot | undefined> {
-  const [base, ...fields] = (await git(sandbox, place, LIST, { BASE: from }))?.toString().split("\0") ?? [];
-  const entries = fields.flatMap((state, at) => (at % 2 === 0 && state ? [[fields[at + 1], state]] : []));
-  return base ? { base, changed: Object.fromEntries(entries) } : undefined;
+  const [base, ...paths] = (await git(sandbox, place, LIST, { BASE: from }))?.toString().split("\0") ?? [];
+  const changed = [...new Set(paths)].filter(Boolean).map((path) => stampOf(place.workspace, path));
+  return base ? { base, changed } : undefined;
 }
 
-/** Notes what a Git workspace is like before its tree first changes it. Where that cannot be done, there is no patch. */
+/** Notes what a Git workspace is like before its tree first changes it. */
 export async function noteBase(sandbox: Sandbox, place: Place): Promise<void> {
   if (existsSync(place.record) || !existsSync(join(place.workspace, ".git"))) return;
-  const found = await snapshot(sandbox, place).catch(() => undefined);
+  const found = await snapshot(sandbox, place);
+  place.signal.throwIfAborted();
   mkdirSync(dirname(place.record), { recursive: true });
   // If another call was quicker, its snapshot is the earlier one.
   if (!existsSync(place.record)) writeFileSync(place.record, JSON.stringify(found ?? null));
 }
 
-/** The files that have changed since `noteBase`, as a patch against the commit of that time. */
-export async function readPatch(sandbox: Sandbox, place: Place): Promise<string> {
-  const before: Snapshot | null = existsSync(place.record)
-    ? JSON.parse(readFileSync(place.record, "utf8"))
-    : null;
+/** Why a file's diff cannot travel in a result. Masking it instead would put the mask into the code. */
+function objection(diff: Buffer, redact: (text: string) => string): string | undefined {
+  const text = diff.toString();
+  if (!isUtf8(diff) || /^Binary files .* differ$/m.test(text)) return "it is not UTF-8 text";
+  return redact(text) === text ? undefined : "it seems to hold a secret";
+}
+
+/** The files that have changed since `noteBase`, as a patch against the commit of that time. Comments say what it lacks. */
+export async function readPatch(
+  sandbox: Sandbox,
+  place: Place,
+  redact: (text: string) => string,
+): Promise<string> {
+  if (!existsSync(place.record)) return "";
+  const before: Snapshot | null = JSON.parse(readFileSync(place.record, "utf8"));
   const now = before && (await snapshot(sandbox, place, before.base));
-  if (!before || !now) return "";
-  const paths = Object.keys(now.changed).filter((path) => now.changed[path] !== before.changed[path]);
-  if (paths.length === 0) return "";
-  const patch = await git(sandbox, place, DIFF, { BASE: before.base, PATHS: paths.join("\n") }).catch(
-    () => undefined,
-  );
-  if (patch && patch.length <= PATCH_BYTES_MAX) return patch.toString();
-  return `# The patch of ${paths.length} files is larger than ${PATCH_BYTES_MAX} bytes. Take it from the workspace.\n`;
+  if (!before || !now)
+    return "# No patch: Git could not read the workspace in a sandbox. The changes are in the workspace.\n";
+
+  const untouched = new Set(before.changed.map(String));
+  const [paths, notes, kept]: [string[], string[], string[]] = [[], [], []];
+  for (const [path, size] of now.changed.filter((stamp) => !untouched.has(String(stamp)))) {
+    if (path.endsWith("/")) notes.push(`${JSON.stringify(path)}: it is another repository`);
+    else if (size > BYTES_MAX || /^"|[\n\r\uFFFD]/.test(path))
+      notes.push(`${JSON.stringify(path)}: it is too large, or oddly named`);
+    else paths.push(path);
+  }
+  const whole =
+    paths.length > 0
+      ? await git(sandbox, place, DIFF, { BASE: before.base, PATHS: paths.join("\n") })
+      : Buffer.of();
+  if (!whole || whole.length > PATCH_BYTES_MAX)
+    return `# No patch: that of ${paths.length} files is over ${PATCH_BYTES_MAX} bytes, or Git could not make it. The changes are in the workspace.\n`;
+
+  for (const part of whole.toString("latin1").split(/(?<=\n)(?=diff --git )/)) {
+    const diff = Buffer.from(part, "latin1");
+    const why = objection(diff, redact);
+    if (why) notes.push(`${/ ("?b\/.*)/.exec(part)?.[1]?.replace("b/", "")}: ${why}`);
+    else kept.push(diff.toString());
+  }
+  const named =
+    notes.length > NAMED_MAX ? [...notes.slice(0, NAMED_MAX), `${notes.length - NAMED_MAX} more`] : notes;
+  return redact(named.map((note) => `# Left out ${note}\n`).join("")) + kept.join("");
 }

@@ -25,7 +25,7 @@ import type { Invocation, Toolbox } from "./toolbox.ts";
 
 /** Finds the folders that a call works with. */
 interface Places {
-  workspace(permit: Permit): Promise<string>;
+  workspace(permit: Permit, signal: AbortSignal): Promise<string>;
   bundle(digest: string): Promise<string>;
 }
 
@@ -168,6 +168,6 @@ export class Runner {
 
   async #invocation(permit: Permit, signal: AbortSignal): Promise<Invocation> {
     const bundle = permit.bundle ? await this.#places.bundle(permit.bundle) : undefined;
-    return { permit, signal, bundle, workspace: await this.#places.workspace(permit) };
+    return { permit, signal, bundle, workspace: await this.#places.workspace(permit, signal) };
   }
 }

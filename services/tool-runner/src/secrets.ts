@@ -1,3 +1,5 @@
+import type { Settings } from "@watchbill/platform";
+
 /** Stands where a secret was. A file that gains one has had its secret overwritten. */
 export const REDACTED = "[REDACTED]";
 
@@ -102,4 +104,13 @@ export function createRedactor(patterns: string[] = []): Redactor {
       return secret;
     },
   };
+}
+
+/** The variables that the deployment hands to tools, resources and clones. */
+export function credentialNames({ grants, resources, repository }: Settings): string[] {
+  return [
+    ...Object.values(grants).flatMap(({ secrets }) => secrets),
+    ...(JSON.stringify(resources).match(/(?<=\$\{)\w+(?=\})/g) ?? []),
+    ...(repository?.tokenVariable ? [repository.tokenVariable] : []),
+  ];
 }

@@ -46,7 +46,7 @@ test.each([
 
 test.each([
   { why: "missing", program: () => Promise.reject(new Error("Install it.")), phrase: "Install it." },
-  { why: "gone", program: async () => "/nonexistent/program", phrase: "is installed" },
+  { why: "gone", program: async () => "/nonexistent/program", phrase: "/nonexistent/program" },
 ])("with programs $why, only their tools refuse", async ({ program, phrase }) => {
   const { call } = fixture({ a: "text" }, { program });
   expect(await call("bash", { command: "true" })).toEqual(refused(phrase));

@@ -17,7 +17,7 @@ import { noteBase, readPatch } from "./patches.ts";
 import { type Phase, type Plan, planOf } from "./plan.ts";
 import { Resources } from "./resources/index.ts";
 import { createSandbox } from "./sandbox/index.ts";
-import { createRedactor } from "./secrets.ts";
+import { createRedactor, credentialNames } from "./secrets.ts";
 import { BUILTINS } from "./tools/index.ts";
 import type { ToolContext, ToolOutput } from "./tools/tool.ts";
 import { turnstile } from "./turnstile.ts";
@@ -62,6 +62,8 @@ export interface ToolboxOptions {
 export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions): Toolbox {
   const hidden = options.hidden.map(realPath);
   const { redact, conceal } = createRedactor(settings?.secrets.patterns);
+  // From the start, since a call on another runner may have left one in the workspace.
+  for (const name of settings ? credentialNames(settings) : []) conceal(env[name]?.trim() ?? "");
   const outputs = createOutputs({ folder: options.outputs, redact });
   const resources = new Resources(settings ?? { resources: {} }, env, conceal);
   const sandbox = createSandbox({
@@ -125,7 +127,7 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
       const tree =
         options.outputs && workspaceOwner(permit.workspaceId) && join(options.outputs, permit.workspaceId);
       const place = tree ? { workspace, signal, record: join(tree, "base.json") } : undefined;
-      if (permit.tool === PATCH_TOOL) return success(place ? redact(await readPatch(sandbox, place)) : "");
+      if (permit.tool === PATCH_TOOL) return success(place ? await readPatch(sandbox, place, redact) : "");
       if (place && writable && !permit.resource) await noteBase(sandbox, place);
 
       const { values, problem } = parseArguments(permit.arguments);

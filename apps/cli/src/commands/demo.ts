@@ -1,11 +1,12 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { devNull, tmpdir } from "node:os";
+import { mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "@nats-io/transport-node";
-import { connectionOptions, persist } from "@watchbill/platform";
+import { connectionOptions, type Env, persist } from "@watchbill/platform";
 import { Fault, isFault, publicSubjects, type Run, required } from "@watchbill/protocol";
 import { serveScriptedModel } from "@watchbill/scripted-model";
+import { diagnoseSandbox } from "@watchbill/tool-runner";
 import { Connection } from "../connection.ts";
 import { DataFolder } from "../data-folder.ts";
 import { startCheckout } from "../demo/checkout.ts";
@@ -47,13 +48,27 @@ async function handleIncident(connection: Connection): Promise<Run> {
   return follow(connection, INCIDENT.id, { decider: personAtTerminal() ?? approveUnattended, ours: true });
 }
 
+/** The rollback is a command, so without a sandbox the agents are given the service's API instead. */
+async function settingsFor(checkoutUrl: string, env: Env): Promise<object> {
+  const program = (): Promise<string> => findProgram("bwrap", { env, notify: note });
+  const [sandbox] = await diagnoseSandbox({ hidden: [], program, env });
+  if (sandbox?.ok) return {};
+  note("No sandbox starts here, so the fix goes through the service's API. `watchbill doctor` says why.");
+  const api = {
+    kind: "http",
+    url: new URL("/admin", checkoutUrl),
+    methods: ["GET", "POST"],
+    effect: "idempotent",
+  };
+  return { resources: { checkout: { ...api, spaces: ["demo"], writers: ["demo"] } } };
+}
+
 export async function demo(invocation: Invocation): Promise<number> {
   const { env, json, packageRoot } = invocation;
   const { model, baseUrl } = checkSetup(invocation);
   if (baseUrl && !model)
     throw new Fault("INVALID_SETTINGS", "--base-url needs --model, to say what is served there.");
-  for (const name of ["bwrap", "rg"] as const)
-    await findProgram(name, { env, notify: note }).catch((error: Error) => note(error.message));
+  await findProgram("rg", { env, notify: note }).catch((error: Error) => note(error.message));
 
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "watchbill-demo-")));
   const workspace = join(folder, "checkout");
@@ -78,10 +93,12 @@ export async function demo(invocation: Invocation): Promise<number> {
     };
     const data = new DataFolder(join(folder, "data"), env);
     // The demo is no part of any deployment that happens to be configured here.
+    const settings = join(folder, "watchbill.yaml");
+    writeFileSync(settings, JSON.stringify(await settingsFor(checkout.url, env)));
     const connection = Connection.embedded({
       data,
       setup,
-      env: { ...env, WATCHBILL_CONFIG: devNull },
+      env: { ...env, WATCHBILL_CONFIG: settings },
       purpose: "run",
     });
     return conclude(await using(connection, handleIncident), json);

@@ -20,7 +20,7 @@ const ROUND_MS = 200;
 
 /**
  * A small HTTP service with a connection pool, and shoppers who keep it busy. It reads its configuration
- * for every request and writes its logs and health into the folder, which is all that the agents can reach.
+ * for every request and writes its logs and health into the folder, which is the agents' workspace.
  */
 export async function startCheckout(folder: string): Promise<Running & { url: string }> {
   const path = (name: string): string => join(folder, name);
@@ -54,21 +54,36 @@ export async function startCheckout(folder: string): Promise<Running & { url: st
     return 200;
   }
 
-  const server = createServer((_request, response) => {
-    void checkout()
-      .catch(() => 500)
-      .then((status) => response.writeHead(status).end());
+  /** What stands in for the rollback tool and its probe on a machine with no sandbox. */
+  async function administer(method = "", path = ""): Promise<[number, string]> {
+    if (method === "GET" && path === "/admin/health") return [200, JSON.stringify(await shop())];
+    const release = [GOOD, BAD].find((known) => path === `/admin/rollback/${known.release}`);
+    if (method !== "POST" || !release) return [404, "There is GET /health and POST /rollback/RELEASE."];
+    save("config/checkout.json", release);
+    append("logs/deploys.log", `rolled back to release ${release.release}`);
+    return [200, `Rolled back to release ${release.release}.`];
+  }
+
+  const server = createServer(async ({ method, url }, response) => {
+    try {
+      const [status, body] = url === "/checkout" ? [await checkout()] : await administer(method, url);
+      response.writeHead(status).end(body);
+    } catch {
+      response.writeHead(500).end();
+    }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/checkout`;
 
-  async function shop(): Promise<void> {
+  async function shop(): Promise<object> {
     const { release } = config();
     const responses = await Promise.all(
       Array.from({ length: SHOPPERS }, () => fetch(url, { method: "POST" })),
     );
     const failed = responses.filter((response) => !response.ok).length;
-    save("status/health.json", { healthy: failed === 0, release, requests: SHOPPERS, failed });
+    const health = { healthy: failed === 0, release, requests: SHOPPERS, failed };
+    save("status/health.json", health);
+    return health;
   }
 
   for (const name of ["config", "releases", "logs", "status"]) mkdirSync(path(name), { recursive: true });

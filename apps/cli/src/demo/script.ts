@@ -38,12 +38,13 @@ const logs: Part = ({ results: [errors, health] }) => {
   if (!errors) {
     return {
       calls: [
-        { tool: "bash", arguments: { command: "grep ERROR logs/checkout.log | head -n 20" } },
+        { tool: "grep", arguments: { pattern: "ERROR", path: "logs/checkout.log" } },
         read("status/health.json"),
       ],
     };
   }
-  const [, since, release, message] = /^(\S+) ERROR release=(\d+) \S+ \S+ 500 (.+)$/m.exec(errors.text) ?? [];
+  const [, since, release, message] =
+    /:\d+:(\S+Z) ERROR release=(\d+) \S+ \S+ 500 (.+)$/m.exec(errors.text) ?? [];
   if (!message) return { text: `I found no error in the logs. ${errors.text}` };
   const { failed, requests } = JSON.parse(health?.text ?? "{}");
   return {
@@ -67,10 +68,17 @@ const changes: Part = ({ results: [deploys, before, after] }) => {
   return { text: `Release ${current} replaced release ${previous} and changed ${changed.join(" and ")}.` };
 };
 
-const remediator: Part = ({ prompt, results: [rollback] }) => {
+const remediator: Part = ({ prompt, tools, results }) => {
   const release = Number(/release (\d+)/.exec(prompt)?.[1]);
-  if (!rollback) return { calls: [{ tool: "rollback", arguments: { release } }] };
-  return { text: rollback.text.replace(/\s+/g, " ").trim() };
+  if (results.length > 0)
+    return { text: results.map(({ text }) => text.replace(/\s+/g, " ").trim()).join(" ") };
+  if (!tools.includes("checkout_send")) return { calls: [{ tool: "rollback", arguments: { release } }] };
+  return {
+    calls: [
+      { tool: "checkout_send", arguments: { method: "POST", path: `/rollback/${release}` } },
+      { tool: "checkout_get", arguments: { path: "/health" } },
+    ],
+  };
 };
 
 const PARTS: Record<string, Part> = {

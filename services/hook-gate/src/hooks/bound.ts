@@ -1,4 +1,4 @@
-import type { AgentDefinition, Hook } from "@watchbill/protocol";
+import { type AgentDefinition, type Hook, RESOURCE_MARK } from "@watchbill/protocol";
 import picomatch from "picomatch";
 
 export type Check = Exclude<Hook["check"], { case: undefined }>;
@@ -10,8 +10,14 @@ export interface Bound<Kind extends Check["case"]> {
   check: Extract<Check, { case: Kind }>["value"];
 }
 
+/** A restriction on a resource's tool holds when a second resource gives that tool a longer name. */
 export function namesTool(glob: string, tool: string): boolean {
-  return glob === tool || (glob.includes("*") && picomatch.isMatch(tool, glob));
+  const [plain = tool] = tool.split(RESOURCE_MARK);
+  return (
+    glob === tool ||
+    glob === plain ||
+    (glob.includes("*") && [tool, plain].some((name) => picomatch.isMatch(name, glob)))
+  );
 }
 
 export function hooksOn(agent: AgentDefinition, tool: string): Hook[] {

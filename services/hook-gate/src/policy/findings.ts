@@ -86,7 +86,7 @@ export function byGrants(
 }
 
 function blocks(entry: string, { tool, effect, shell }: Subject): "yes" | "maybe" | "no" {
-  if (namesTool(entry, tool.name) || namesTool(entry, tool.operation || tool.name)) return "yes";
+  if (namesTool(entry, tool.name)) return "yes";
   if (!shell) return "no";
   if (tool.shellArgument && entry === "bash") return "yes";
   // Any shell command that is not a read could do what these two tools do.

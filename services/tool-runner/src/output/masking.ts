@@ -1,6 +1,6 @@
 const BLOCK_CHARS = 512 * 1024;
 /** How much to hold back for the next block, in the order tried. A secret that is still arriving lies in it. */
-const HELD_CHARS = [16_384, 40_000, 100_000, 250_000];
+const HELD_CHARS = [16_384, 40_000, 100_000, 250_000] as const;
 
 /** Masks a stream in blocks, as if it were one text: a key or a token may lie across any two chunks. */
 export class Masking {
@@ -25,7 +25,9 @@ export class Masking {
       this.#pending = held;
       return masked.slice(0, masked.length - alone.length);
     }
-    return masked;
+    // Every cut fell inside a secret. The start of one more is still unmasked at the end, and waits for its rest.
+    this.#pending = masked.slice(-HELD_CHARS[0]);
+    return masked.slice(0, -HELD_CHARS[0]);
   }
 
   flush(): string {

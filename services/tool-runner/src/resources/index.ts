@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Env, Settings } from "@watchbill/platform";
 import { describeIssues, Fault, messageOf, type ToolDefinition } from "@watchbill/protocol";
 import { ZodError } from "zod";
@@ -15,6 +16,9 @@ const KINDS: Record<Settings["resources"][string]["kind"], Kind> = {
   http,
   mcp,
 };
+
+/** The registry waits this long at its start. A slower server is asked again later. */
+const LISTING_MS = 10_000;
 
 interface Opened {
   resource: Resource;
@@ -58,7 +62,10 @@ export class Resources {
       .filter(([, { discovers }]) => discovers === discovered)
       .map(async ([resource, opened]) => {
         try {
-          opened.operations = await opened.resource.operations();
+          const late = sleep(LISTING_MS, undefined, { ref: false }).then(() =>
+            Promise.reject(new Error(`No answer in ${LISTING_MS / 1000} s.`)),
+          );
+          opened.operations = await Promise.race([opened.resource.operations(), late]);
           return opened.operations.map(({ definition }) => ({
             ...definition,
             resource,

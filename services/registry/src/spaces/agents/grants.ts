@@ -38,6 +38,8 @@ function resolve(name: string, path: string | undefined, space: Space): { names:
     return { names: tool ? [tool.name] : [], named: true };
   }
   const { available } = space;
+  const operations = available.filter(({ operation }) => operation === name);
+  if (operations.length > 1) return { names: operations.map((tool) => tool.name), named: true };
   const [meant] = toolsNamed(name, available);
   if (meant) return { names: [meant], named: true };
   return {

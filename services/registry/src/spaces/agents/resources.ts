@@ -1,4 +1,4 @@
-import { Effect, mayUse, type ResourceGrants, type ToolDefinition } from "@watchbill/protocol";
+import { Effect, mayUse, RESOURCE_MARK, type ResourceGrants, type ToolDefinition } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
 import { flag, listOf, text } from "../source/scalars.ts";
@@ -29,7 +29,9 @@ export function toolsOffered({ resources, tools }: Offer, space: string): ToolDe
   );
   return allowed.map((tool) => {
     const shared = allowed.some((other) => other !== tool && other.name === tool.name);
-    const name = shared ? `${tool.name}_${tool.resource}`.slice(0, NAME_LENGTH_MAX) : tool.name;
+    const name = shared
+      ? `${tool.name}${RESOURCE_MARK}${tool.resource}`.slice(0, NAME_LENGTH_MAX)
+      : tool.name;
     return {
       ...tool,
       name,

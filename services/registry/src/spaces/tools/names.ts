@@ -32,6 +32,7 @@ export function toolsNamed(name: string, available: ToolDefinition[]): string[] 
     names.find((known) => known === name),
     ...names.filter((known) => fold(known) === fold(name)),
     ALIASES.get(fold(name)),
+    ...available.filter(({ operation }) => operation === name).map((tool) => tool.name),
   ];
   return [...new Set(meanings.filter((meaning) => meaning !== undefined))];
 }

@@ -16,7 +16,7 @@ export const PLAIN_DIFF = [
 ];
 
 /** Turns off each setting by which a read would start a program. Filters have names of the repository's choosing. */
-const READING = `
+export const READING = `
 export GIT_OPTIONAL_LOCKS=0 GIT_ALLOW_PROTOCOL=none GIT_CONFIG_COUNT=0
 override() {
   export "GIT_CONFIG_KEY_$GIT_CONFIG_COUNT=$1" "GIT_CONFIG_VALUE_$GIT_CONFIG_COUNT=$2"
