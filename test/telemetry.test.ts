@@ -47,7 +47,7 @@ test("a tree is one trace under the caller's span, across services, a wait and a
   await system.restart("operator");
   await system.approve(approvals[0].id);
   expect((await system.finished("traced")).traceId).toBe(traceId);
-  await until(() => spans.length === 15);
+  await until(() => spans.length === 16);
 
   const byId = new Map(spans.map((span) => [span.spanId, span]));
   const path = (span) =>
@@ -57,6 +57,7 @@ test("a tree is one trace under the caller's span, across services, a wait and a
     new Set([
       "watchbill-operator: invoke_agent lead",
       "watchbill-operator: invoke_agent lead > chat scripted",
+      "watchbill-tool-runner: invoke_agent lead > run #patch",
       "watchbill-operator: invoke_agent lead > execute_tool invoke_agent",
       "watchbill-hook-gate: invoke_agent lead > execute_tool invoke_agent > judge invoke_agent",
       "watchbill-operator: invoke_agent lead > invoke_agent solo",
