@@ -27,9 +27,10 @@ test.each(files)("$file keeps its tools and its text", async ({ file, text }) =>
 
   const [, frontMatter, body] = /^---\n(.*?)\n---\n(.*)$/s.exec(text);
   const all = builtinTools.map(({ name }) => name);
+  const defaults = builtinTools.filter(({ optIn }) => !optIn).map(({ name }) => name);
   const listed = /^tools:(.*)$/m.exec(frontMatter)?.[1].toLowerCase().replace("shell", "bash").split(/[ ,]+/);
   expect(agents[0].tools.map(({ name }) => name)).toEqual(
-    listed?.filter((name) => all.includes(name)) ?? all,
+    listed ? [...listed.filter((name) => all.includes(name)), "read_output"] : defaults,
   );
   expect(renderSystemPrompt(agents[0], { workspace: "/srv/shop" })).toContain(body.trim());
 });
