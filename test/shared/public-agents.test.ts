@@ -29,8 +29,9 @@ test.each(files)("$file keeps its tools and its text", async ({ file, text }) =>
   const all = builtinTools.map(({ name }) => name);
   const defaults = builtinTools.filter(({ optIn }) => !optIn).map(({ name }) => name);
   const listed = /^tools:(.*)$/m.exec(frontMatter)?.[1].toLowerCase().replace("shell", "bash").split(/[ ,]+/);
+  const own = listed?.filter((name) => all.includes(name));
   expect(agents[0].tools.map(({ name }) => name)).toEqual(
-    listed ? [...listed.filter((name) => all.includes(name)), "read_output"] : defaults,
+    own?.length ? [...own, "read_output"] : (own ?? defaults),
   );
   expect(renderSystemPrompt(agents[0], { workspace: "/srv/shop" })).toContain(body.trim());
 });
