@@ -80,6 +80,8 @@ test("a server on HTTP is redeployed between two calls, and the next one works",
 
   first.child.kill("SIGKILL");
   await first.exited;
+  // A registry that starts meanwhile keeps the tools that were found before.
+  await system.restart("registry");
   await start();
   expect((await approved(system, "second")).actions).toMatchObject([{ state: "attempted" }]);
   expect(told(system)).toEqual([expect.stringContaining("Echo: hello")]);

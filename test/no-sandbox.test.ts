@@ -62,12 +62,13 @@ test("with no sandbox, file, Kubernetes and Prometheus tools work, and bash says
     env: { ...bareMachine(), KUBECONFIG: join(scratch({ config: JSON.stringify(kubeconfig) }), "config") },
     settings: {
       mode: "auto",
+      sandbox: { images: ["busybox"] },
       resources: {
         prod: { kind: "kubernetes", spaces: ["ops"] },
         metrics: { kind: "prometheus", url, spaces: ["ops"] },
       },
     },
-    agents: { solo: { resources: ["prod", "metrics"] } },
+    agents: { solo: { tools: ["*", "docker_run"], resources: ["prod", "metrics"] } },
     parts: {
       solo: [
         calls(
@@ -84,4 +85,5 @@ test("with no sandbox, file, Kubernetes and Prometheus tools work, and bash says
   const run = await system.result("solo");
   expect(run.text).toMatch(/a:1:needle.*panic: no database.*job="cart".*7.*Either will do/s);
   expect(run.status).toBe("completed");
+  expect(system.model.requests[0].tools).not.toContain("docker_run");
 });
