@@ -80,7 +80,7 @@ export function describeRun(run: Run): string {
     error && paint("red", plain(`${error.code}: ${error.message}`)),
     drawTree(branchOf(run)).join("\n"),
     actions.length > 0 && ["Actions", ...actions.map(actionLine)].join("\n"),
-    run.patch && `Patch\n${plain(run.patch.trimEnd())}`,
+    run.patch && `Patch\n${plain(run.patch.replace(/\n$/, ""))}`,
     ...approvals.map(describeApproval),
     [`Run     ${id}`, `Tokens  ${tokens}, ${cost}`, `Trace   ${traceId}`].join("\n"),
   ];
