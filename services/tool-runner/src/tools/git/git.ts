@@ -23,6 +23,7 @@ override() {
   ((++GIT_CONFIG_COUNT))
 }
 while IFS= read -rd '' key; do override "$key" ''; done < <(git config -z --name-only --get-regexp '^filter[.]')
+wait $! # Or the sandbox may take it for a background process.
 override core.fsmonitor ''
 override core.hooksPath /dev/null
 override log.showSignature false`;
