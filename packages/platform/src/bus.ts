@@ -1,6 +1,13 @@
 import { type JetStreamClient, type JetStreamManager, jetstream, jetstreamManager } from "@nats-io/jetstream";
 import { type ConnectionOptions, connect, type NatsConnection } from "@nats-io/transport-node";
-import { Fault, inboxPrefix, messageOf, type ServiceName } from "@watchbill/protocol";
+import {
+  Fault,
+  inboxPrefix,
+  isAtLeast,
+  messageOf,
+  NATS_VERSION_MIN,
+  type ServiceName,
+} from "@watchbill/protocol";
 import { OUTAGE_MS, persist } from "./persist.ts";
 
 export interface Bus {
@@ -8,9 +15,6 @@ export interface Bus {
   jetstream: JetStreamClient;
   manager: JetStreamManager;
 }
-
-/** Older servers can lose whole streams when they crash. */
-const OLDEST_SERVER = "2.10.23";
 
 /** Splits `nats://user:password@host:port[,…]`, since the client ignores credentials in a URL. */
 export function connectionOptions(natsUrl: string): ConnectionOptions & { servers: string[] } {
@@ -60,10 +64,13 @@ export async function connectBus(natsUrl: string, service: ServiceName): Promise
   });
 
   const version = nats.info?.version ?? "";
-  if (!nats.info?.jetstream || version.localeCompare(OLDEST_SERVER, "en", { numeric: true }) < 0) {
+  if (!nats.info?.jetstream || !isAtLeast(version, NATS_VERSION_MIN)) {
     await nats.close();
     const found = `version ${version} ${nats.info?.jetstream ? "with" : "without"} JetStream`;
-    throw new Fault("UNAVAILABLE", `${where} is ${found}. Run ${OLDEST_SERVER} or newer, with JetStream on.`);
+    throw new Fault(
+      "UNAVAILABLE",
+      `${where} is ${found}. Run ${NATS_VERSION_MIN} or newer, with JetStream on.`,
+    );
   }
   return { nats, jetstream: jetstream(nats), manager: await jetstreamManager(nats, { checkAPI: false }) };
 }

@@ -14,4 +14,5 @@ export * from "./json.ts";
 export * from "./limits.ts";
 export * from "./policy.ts";
 export * from "./subjects.ts";
+export * from "./versions.ts";
 export * from "./vocabulary.ts";

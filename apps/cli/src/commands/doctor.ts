@@ -1,9 +1,9 @@
 import { type Env, loadSettings, type Settings } from "@watchbill/platform";
-import { messageOf } from "@watchbill/protocol";
+import { isAtLeast, messageOf, NATS_VERSION_MIN } from "@watchbill/protocol";
 import { diagnoseSandbox } from "@watchbill/tool-runner";
 import manifest from "../../../../package.json" with { type: "json" };
 import { findProgram } from "../programs/index.ts";
-import { checkProgram, NATS_VERSION_MIN, type ProgramName } from "../programs/program.ts";
+import { checkProgram, type ProgramName } from "../programs/program.ts";
 import { note, paint, plain, print } from "../terminal/output.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -11,7 +11,7 @@ type Finding = Awaited<ReturnType<typeof diagnoseSandbox>>[number];
 
 function checkNode(): Finding {
   const least = manifest.engines.node.replace(">=", "");
-  const ok = process.versions.node.localeCompare(least, "en", { numeric: true }) >= 0;
+  const ok = isAtLeast(process.versions.node, least);
   return {
     name: "node",
     ok,

@@ -1,6 +1,6 @@
-import { Fault, messageOf } from "@watchbill/protocol";
+import { Fault, messageOf, NATS_VERSION_MIN } from "@watchbill/protocol";
 import { store } from "./cache.ts";
-import { checkProgram, type Environment, NATS_VERSION_MIN, type ProgramName } from "./program.ts";
+import { checkProgram, type Environment, type ProgramName } from "./program.ts";
 import type { Source } from "./source.ts";
 
 const BY_HAND: Record<ProgramName, string> = {

@@ -1,27 +1,22 @@
 import { execFile } from "node:child_process";
 import { delimiter } from "node:path";
 import { promisify } from "node:util";
+import { isAtLeast, NATS_VERSION_MIN } from "@watchbill/protocol";
 
 export type ProgramName = "nats-server" | "bwrap" | "rg";
 export type Environment = Record<string, string | undefined>;
-
-export const NATS_VERSION_MIN = "2.10.23";
 
 const VERSION_TIMEOUT_MS = 10_000;
 const TOOL_TIMEOUT_MS = 5 * 60_000;
 
 const execute = promisify(execFile);
 
-function rank(version: string): number {
-  return version.split(".").reduce((sum, part) => sum * 10_000 + Number(part), 0);
-}
-
 /** Throws, saying why, unless the file starts on this machine and is new enough. */
 export async function checkProgram(name: ProgramName, path: string, env: Environment): Promise<void> {
   const { stdout } = await execute(path, ["--version"], { env, timeout: VERSION_TIMEOUT_MS });
   if (name !== "nats-server") return;
   const version = /\d+\.\d+\.\d+/.exec(stdout)?.[0];
-  if (!version || rank(version) < rank(NATS_VERSION_MIN))
+  if (!version || !isAtLeast(version, NATS_VERSION_MIN))
     throw new Error(`its version is ${version ?? "unknown"}, and ${NATS_VERSION_MIN} or newer is needed`);
 }
 

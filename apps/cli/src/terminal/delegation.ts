@@ -1,5 +1,6 @@
 import { type AgentSummary, qualifiedName } from "@watchbill/protocol";
 import { oneLine } from "./output.ts";
+import { hang } from "./tree.ts";
 
 /** Deeper agents begin a drawing of their own. */
 const DEPTH_MAX = 8;
@@ -18,11 +19,7 @@ export function drawDelegation(agents: AgentSummary[]): string[] {
     if (drawn.has(name)) return [`${label} (see above)`];
     if (above.length === DEPTH_MAX) return [`${label} (see below)`];
     drawn.add(name);
-    const lines = below.flatMap((target, index) => {
-      const [first, rest] = index === below.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
-      return draw(target, [...above, name]).map((line, at) => (at === 0 ? first : rest) + line);
-    });
-    return [label, ...lines];
+    return [label, ...hang(below.map((target) => draw(target, [...above, name])))];
   }
 
   return [...targets.keys()]

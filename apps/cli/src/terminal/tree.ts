@@ -13,11 +13,15 @@ const MARKS: Record<string, [mark: string, colour: "green" | "red" | "yellow" | 
   waiting: ["?", "yellow"],
 };
 
+/** Joins drawings to the line above them. */
+export function hang(drawings: string[][]): string[] {
+  return drawings.flatMap((lines, index) => {
+    const [first, rest] = index === drawings.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
+    return lines.map((line, at) => (at === 0 ? first : rest) + line);
+  });
+}
+
 export function drawTree({ status, label, children }: Branch): string[] {
   const [mark, colour] = MARKS[status] ?? ["●", "cyan"];
-  const below = children.flatMap((child, index) => {
-    const [first, rest] = index === children.length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
-    return drawTree(child).map((line, at) => (at === 0 ? first : rest) + line);
-  });
-  return [`${paint(colour, mark)} ${label}`, ...below];
+  return [`${paint(colour, mark)} ${label}`, ...hang(children.map(drawTree))];
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { release } from "node:os";
+import { isAtLeast } from "@watchbill/protocol";
 
 const OBSTACLES: [file: string, found: RegExp, remedy: string][] = [
   ["sys/user/max_user_namespaces", /^0$/m, "They are off: run `sysctl user.max_user_namespaces=15000`."],
@@ -40,5 +41,5 @@ export function namespaceRemedy(read = readProc): string {
 
 /** Before Linux 5.14, a limit on processes would count all of the user's, inside the sandbox or not. */
 export function countsProcessesApart(): boolean {
-  return release().localeCompare("5.14", "en", { numeric: true }) >= 0;
+  return isAtLeast(release(), "5.14");
 }

@@ -1,9 +1,6 @@
-import { closeSync } from "node:fs";
 import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
-import { FILE_BYTES_MAX, unifiedDiff } from "../workspace/change.ts";
-import { openFile } from "../workspace/hold.ts";
-import { bytesAt } from "../workspace/lines.ts";
+import { unifiedDiff, wholeFile } from "../workspace/change.ts";
 import { refusal } from "../workspace/refusal.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { captured, defineTool, pathSchema } from "./tool.ts";
@@ -26,14 +23,5 @@ export const diff = defineTool({
 });
 
 function load(workspace: Workspace, path: string): Buffer {
-  const file = openFile(workspace, workspace.locate(path));
-  try {
-    if (file.size <= FILE_BYTES_MAX) return bytesAt(file, 0, file.size);
-    throw refusal(
-      path,
-      `has ${file.size} bytes, and diff takes at most ${FILE_BYTES_MAX}. Use diff in bash.`,
-    );
-  } finally {
-    closeSync(file.fd);
-  }
+  return wholeFile(workspace, workspace.locate(path), { name: path, tool: "diff", instead: "diff" });
 }

@@ -1,10 +1,7 @@
-import { closeSync } from "node:fs";
 import { Effect, Fault } from "@watchbill/protocol";
 import { z } from "zod";
-import { type Change, describeChange, FILE_BYTES_MAX, requireUnredacted } from "../workspace/change.ts";
-import { openFile, requireText } from "../workspace/hold.ts";
-import { bytesAt } from "../workspace/lines.ts";
-import { refusal } from "../workspace/refusal.ts";
+import { type Change, describeChange, requireUnredacted, wholeFile } from "../workspace/change.ts";
+import { requireText } from "../workspace/hold.ts";
 import { replaceFile } from "../workspace/replace.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { defineTool, parseInput, pathSchema } from "./tool.ts";
@@ -70,20 +67,9 @@ function plan(
 
 function load(workspace: Workspace, located: string): Buffer {
   const name = workspace.nameOf(located);
-  const file = openFile(workspace, located);
-  try {
-    if (file.size > FILE_BYTES_MAX) {
-      throw refusal(
-        name,
-        `has ${file.size} bytes, and edit takes at most ${FILE_BYTES_MAX}. Use sed in bash.`,
-      );
-    }
-    const bytes = bytesAt(file, 0, file.size);
-    requireText(bytes, name);
-    return bytes;
-  } finally {
-    closeSync(file.fd);
-  }
+  const bytes = wholeFile(workspace, located, { name, tool: "edit", instead: "sed" });
+  requireText(bytes, name);
+  return bytes;
 }
 
 /** Works on bytes, so that the rest of the file stays as it is in any encoding. */

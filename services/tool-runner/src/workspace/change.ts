@@ -7,7 +7,7 @@ import { bytesAt } from "./lines.ts";
 import { refusal } from "./refusal.ts";
 import type { Workspace } from "./workspace.ts";
 
-export const FILE_BYTES_MAX = 8 * 1024 * 1024;
+const FILE_BYTES_MAX = 8 * 1024 * 1024;
 const DIFF_MS_MAX = 500;
 
 /** A file's new content, worked out but not yet written. */
@@ -23,6 +23,24 @@ export function currentBytes(workspace: Workspace, located: string): Buffer | un
   const file = openFile(workspace, located);
   try {
     return bytesAt(file, 0, Math.min(file.size, FILE_BYTES_MAX));
+  } finally {
+    closeSync(file.fd);
+  }
+}
+
+/** All of a file, for a tool that needs it in memory. `instead` is the command that has no such limit. */
+export function wholeFile(
+  workspace: Workspace,
+  located: string,
+  { name, tool, instead }: { name: string; tool: string; instead: string },
+): Buffer {
+  const file = openFile(workspace, located);
+  try {
+    if (file.size <= FILE_BYTES_MAX) return bytesAt(file, 0, file.size);
+    throw refusal(
+      name,
+      `has ${file.size} bytes, and ${tool} takes at most ${FILE_BYTES_MAX}. Use ${instead} in bash.`,
+    );
   } finally {
     closeSync(file.fd);
   }

@@ -1,6 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import { checkTemplate } from "@watchbill/prompt";
-import { type AgentDefinition, AgentDefinitionSchema } from "@watchbill/protocol";
+import { type AgentDefinition, AgentDefinitionSchema, INVOKE_TOOL } from "@watchbill/protocol";
 import { z } from "zod";
 import { offerSkills } from "../skills/offer.ts";
 import type { Fields } from "../source/fields.ts";
@@ -9,7 +9,7 @@ import { readKeys } from "../source/keys.ts";
 import { Refusal } from "../source/problem.ts";
 import { flag, listOf, text } from "../source/scalars.ts";
 import type { Space } from "../space.ts";
-import { DELEGATION_TOOL, OUTPUT_TOOL, SPAWN_TOOL, withheldWith } from "../tools/names.ts";
+import { OUTPUT_TOOL, SPAWN_TOOL, withheldWith } from "../tools/names.ts";
 import { isBlocked } from "./blocked.ts";
 import { grantsInput, readGrants } from "./grants.ts";
 import { claimIdentity } from "./identity.ts";
@@ -95,7 +95,7 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
   return {
     definition,
     wanted: missing.filter((name) => !isBlocked(name, withheld)),
-    invokes: isBlocked(DELEGATION_TOOL, withheld) ? [] : (given.canInvokeAgents ?? delegates),
+    invokes: isBlocked(INVOKE_TOOL, withheld) ? [] : (given.canInvokeAgents ?? delegates),
     spawns:
       given.canSpawn === true && given.canInvokeAgents?.length !== 0 && !isBlocked(SPAWN_TOOL, withheld),
     fields,

@@ -2,12 +2,12 @@ import { create } from "@bufbuild/protobuf";
 import {
   type AgentDefinition,
   Effect,
+  INVOKE_TOOL,
   qualifiedName,
   type ToolDefinition,
   ToolDefinitionSchema,
 } from "@watchbill/protocol";
 import type { Space } from "../space.ts";
-import { DELEGATION_TOOL } from "../tools/names.ts";
 import type { Agent } from "./agent.ts";
 import { spawnTool } from "./spawn.ts";
 
@@ -51,7 +51,7 @@ function delegationTool(targets: AgentDefinition[]): ToolDefinition {
     name: uses.get(target.id) === 1 ? target.id : qualifiedName(target),
   }));
   return create(ToolDefinitionSchema, {
-    name: DELEGATION_TOOL,
+    name: INVOKE_TOOL,
     description: [
       "Hand a task to another agent and get its answer. Calls made in one turn run in parallel. The agents:",
       ...entries.map(

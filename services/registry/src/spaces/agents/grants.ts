@@ -1,10 +1,11 @@
 import { basename } from "node:path";
 import type { ToolDefinition } from "@watchbill/protocol";
+import { INVOKE_TOOL } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
 import { flag, listOf, splitList, text } from "../source/scalars.ts";
 import type { Space } from "../space.ts";
-import { DELEGATION_TOOL, matchesName, splitScope, startsChild, toolsNamed } from "../tools/names.ts";
+import { matchesName, splitScope, startsChild, toolsNamed } from "../tools/names.ts";
 
 // Strict, because a misspelt "restricted" or "enabled" would grant more than was meant.
 const grant = z.strictObject({
@@ -81,7 +82,7 @@ export function readGrants(
           `no tool matches "${path ?? name}", so it is not offered. Check the name, or define it in agent/tools.`,
         );
       else if (scope !== undefined && enabled) {
-        if (names.includes(DELEGATION_TOOL) && !restricted) delegates.push(...splitList(scope));
+        if (names.includes(INVOKE_TOOL) && !restricted) delegates.push(...splitList(scope));
         else partial.push({ index, entry, names });
         continue;
       }

@@ -10,16 +10,13 @@ const ALIASES = new Map([
 
 const RETIRED = /^(claude-(3|(sonnet-4-5|opus-4-1)(-|$))|deepseek-(coder|chat|reasoner)$)/;
 
-export type Provider = ProviderName | "openai";
-
-export const NAMEABLE_PROVIDERS = [...new Set<Provider>([...PROVIDERS, "openai"])];
-
 /** Reads "ID", "PROVIDER/ID" or an alias. Ids may hold slashes, so only a provider's name counts as a prefix. */
-export function parseModelName(name: string, stated?: Provider): { provider?: Provider; id?: string } {
+export function parseModelName(
+  name: string,
+  stated?: ProviderName,
+): { provider?: ProviderName; id?: string } {
   if (name.toLowerCase() === "inherit") return { provider: stated };
-  const prefix = NAMEABLE_PROVIDERS.find(
-    (known) => name.startsWith(`${known}/`) && known === (stated ?? known),
-  );
+  const prefix = PROVIDERS.find((known) => name.startsWith(`${known}/`) && known === (stated ?? known));
   const id = prefix ? name.slice(prefix.length + 1) : name;
   const provider = stated ?? prefix;
   const aliased = (provider ?? "anthropic") === "anthropic" && ALIASES.get(id.toLowerCase());
@@ -27,7 +24,7 @@ export function parseModelName(name: string, stated?: Provider): { provider?: Pr
 }
 
 /** The provider of a bare id, given the one that its space states. */
-export function inferProvider(id: string, ofSpace?: Provider): Provider | undefined {
+export function inferProvider(id: string, ofSpace?: ProviderName): ProviderName | undefined {
   // These two serve other makers' models, so the maker's name in an id says nothing.
   if (ofSpace === "openai-compatible") return ofSpace;
   if (id.startsWith("claude-")) return "anthropic";
@@ -36,6 +33,6 @@ export function inferProvider(id: string, ofSpace?: Provider): Provider | undefi
   return /^(gpt-\d|o\d)/.test(id) ? "openai" : ofSpace;
 }
 
-export function isRetired(provider: Provider, id: string): boolean {
+export function isRetired(provider: ProviderName, id: string): boolean {
   return (provider === "anthropic" || provider === "deepseek") && RETIRED.test(id);
 }

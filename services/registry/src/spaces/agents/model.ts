@@ -1,16 +1,15 @@
 import { create } from "@bufbuild/protobuf";
-import { Fault, type ModelChoice, ModelChoiceSchema } from "@watchbill/protocol";
+import {
+  Fault,
+  type ModelChoice,
+  ModelChoiceSchema,
+  PROVIDERS,
+  type ProviderName,
+} from "@watchbill/protocol";
 import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
 import { numeric, text } from "../source/scalars.ts";
-import {
-  inferProvider,
-  isRetired,
-  MODEL_DEFAULT,
-  NAMEABLE_PROVIDERS,
-  type Provider,
-  parseModelName,
-} from "./model-names.ts";
+import { inferProvider, isRetired, MODEL_DEFAULT, parseModelName } from "./model-names.ts";
 
 export interface ModelOptions {
   /** CONSTRUCT_MODEL: "ID" or "PROVIDER/ID". */
@@ -25,7 +24,7 @@ export interface ModelOptions {
 
 /** What one agent, space or option says about the model. */
 export interface ModelLayer {
-  provider?: Provider;
+  provider?: ProviderName;
   id?: string;
   baseUrl?: string;
   apiKeyVariable?: string;
@@ -50,7 +49,7 @@ export const modelFields = {
   model: text.pipe(z.string().regex(MODEL_NAME, "must be a model's id")),
   provider: text
     .pipe(z.string().toLowerCase())
-    .pipe(z.enum(NAMEABLE_PROVIDERS, `must be one of ${NAMEABLE_PROVIDERS.join(", ")}`)),
+    .pipe(z.enum(PROVIDERS, `must be one of ${PROVIDERS.join(", ")}`)),
   baseUrl,
   apiKey: text.pipe(
     z
@@ -69,13 +68,13 @@ export function readModelLayer(given: Partial<z.output<z.ZodObject<typeof modelF
   };
 }
 
-function readOption(option: string, name: string, assumed?: Provider): ModelLayer {
+function readOption(option: string, name: string, assumed?: ProviderName): ModelLayer {
   const { id = "", provider = inferProvider(id) ?? (id.includes("/") ? undefined : assumed) } =
     parseModelName(name);
   if (provider && MODEL_NAME.test(id)) return { provider, id };
   throw new Fault(
     "INVALID_SETTINGS",
-    `${option}: "${name}" does not name a provider and a model. Write PROVIDER/ID, with one of ${NAMEABLE_PROVIDERS.join(", ")}.`,
+    `${option}: "${name}" does not name a provider and a model. Write PROVIDER/ID, with one of ${PROVIDERS.join(", ")}.`,
   );
 }
 
@@ -101,7 +100,7 @@ export function readModelOptions(options: ModelOptions): ModelPolicy {
 
 /** The first layer to name a provider or a model settles the provider. Layers for others are passed over. */
 function merge(agent: ModelLayer, space: ModelLayer, fallback: ModelLayer, fields: Fields): ModelLayer {
-  const providerOf = ({ provider, id }: ModelLayer, above?: Provider): Provider | undefined =>
+  const providerOf = ({ provider, id }: ModelLayer, above?: ProviderName): ProviderName | undefined =>
     provider ?? (id === undefined ? undefined : inferProvider(id, above));
   const ofSpace = providerOf(space);
   const stated = providerOf(agent, space.provider) ?? ofSpace;

@@ -12,7 +12,7 @@ export const text = z.preprocess(
 
 export const flag = z.union([z.boolean(), z.stringbool()], { error: "must be true or false" });
 
-function asNumber(value: unknown): unknown {
+export function asNumber<Value>(value: Value): Value | number {
   return typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value) ? Number(value) : value;
 }
 

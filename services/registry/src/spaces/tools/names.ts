@@ -1,14 +1,14 @@
 import type { ToolDefinition } from "@watchbill/protocol";
+import { INVOKE_TOOL } from "@watchbill/protocol";
 import picomatch from "picomatch";
 import { fold } from "../source/restrictions.ts";
 
 /** Reads on in a result that was cut, so it comes with any other tool. */
 export const OUTPUT_TOOL = "read_output";
-export const DELEGATION_TOOL = "invoke_agent";
 export const SPAWN_TOOL = "spawn_agent";
 export const SKILL_TOOL = "load_skill";
 /** Tools that come from other keys than `tools`. */
-export const RESERVED_TOOLS = [DELEGATION_TOOL, SPAWN_TOOL, SKILL_TOOL];
+export const RESERVED_TOOLS = [INVOKE_TOOL, SPAWN_TOOL, SKILL_TOOL];
 
 /** What other runtimes call the built-in tools. */
 const ALIASES = new Map(
@@ -18,7 +18,7 @@ const ALIASES = new Map(
     edit: ["editfile", "multiedit"],
     listdir: ["ls", "listdirectory"],
     bash: ["shell", "runshellcommand"],
-    [DELEGATION_TOOL]: ["invokeagent", "task", "agent"],
+    [INVOKE_TOOL]: ["invokeagent", "task", "agent"],
     [SPAWN_TOOL]: ["spawnagent"],
     [SKILL_TOOL]: ["loadskill", "skill"],
   }).flatMap(([name, aliases]) => aliases.map((alias) => [alias, name])),
@@ -51,7 +51,7 @@ export function splitScope(entry: string): { name: string; scope?: string } {
 
 export function startsChild(name: string, available: ToolDefinition[]): boolean {
   const isProse = available.some((tool) => tool.name === name && tool.kind.case === "prose");
-  return isProse || name === DELEGATION_TOOL || name === SPAWN_TOOL;
+  return isProse || name === INVOKE_TOOL || name === SPAWN_TOOL;
 }
 
 /** Whoever takes away `bash` or `write` does not mean to leave these among the defaults. */

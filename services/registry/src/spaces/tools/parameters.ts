@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { flag, text } from "../source/scalars.ts";
+import { asNumber, flag, text } from "../source/scalars.ts";
 
 const TYPES = ["string", "number", "integer", "boolean", "array", "object", "string[]"] as const;
 
@@ -36,8 +36,7 @@ function schemaOf({
 /** YAML cannot know that the 100 in "default: 100" is meant as a string, or that "100" is meant as a number. */
 function asType<Value>(value: Value, type: Parameter["type"]): Value | string | number {
   if (type === "string" && (typeof value === "number" || typeof value === "boolean")) return String(value);
-  const isNumeral = typeof value === "string" && /^-?\d+(\.\d+)?$/.test(value);
-  return isNumeral && (type === "number" || type === "integer") ? Number(value) : value;
+  return type === "number" || type === "integer" ? asNumber(value) : value;
 }
 
 function isConsistent(parameter: Parameter): boolean {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "@watchbill/platform";
 import { type Effect, messageOf } from "@watchbill/protocol";
 import type { z } from "zod";
 import type { ToolOutput } from "../../tools/tool.ts";
@@ -47,9 +47,7 @@ export function defineRemedy<Input>(cluster: Cluster, remedy: Remedy<Input>): Op
   }
 
   function digest({ metadata }: KubeObject, { basis }: Plan): string {
-    return createHash("sha256")
-      .update(JSON.stringify([metadata.uid, basis]))
-      .digest("hex");
+    return digestOf(JSON.stringify([metadata.uid, basis]));
   }
 
   async function run(input: Input, context: CallContext): Promise<string | ToolOutput> {

@@ -1,13 +1,12 @@
-import { createHash } from "node:crypto";
 import { create } from "@bufbuild/protobuf";
 import type { Tool } from "@modelcontextprotocol/client";
-import { Effect, type ToolDefinition, ToolDefinitionSchema } from "@watchbill/protocol";
+import { digestOf } from "@watchbill/platform";
+import { EFFECTS, Effect, type ToolDefinition, ToolDefinitionSchema } from "@watchbill/protocol";
 import picomatch from "picomatch";
 import type { Declaration } from "./declaration.ts";
 import { plainSchema } from "./schema.ts";
 
 const DESCRIPTION_LENGTH_MAX = 4000;
-const EFFECTS = { read: Effect.READ, idempotent: Effect.IDEMPOTENT, irreversible: Effect.IRREVERSIBLE };
 
 type Trust = Pick<Declaration, "effects" | "trustHints">;
 
@@ -25,7 +24,7 @@ function nameOf(resource: string, tool: string): string {
   const name = `mcp__${resource}__${tool}`;
   const isAmbiguous = /__|_$/.test(resource) || /_[\da-f]{12}$/.test(name);
   if (/^[\w-]{1,64}$/.test(name) && !isAmbiguous) return name;
-  const digest = createHash("sha256").update(`${resource}\0${tool}`).digest("hex");
+  const digest = digestOf(`${resource}\0${tool}`);
   return `${name.replace(/[^\w-]/g, "_").slice(0, 51)}_${digest.slice(0, 12)}`;
 }
 
