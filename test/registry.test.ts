@@ -38,6 +38,15 @@ test("an edit, an addition and a deletion are published, each as one version", a
   expect(await versionsOf(site)).toHaveLength(3);
 });
 
+test("a space in Claude Code's layout is watched too, with the tools beside its agents", async () => {
+  const agent = (name) => `---\nid: a\nname: ${name}\n---\nHelp.\n`;
+  const site = await deploy({ services, spaces: scratch({ "ops/agents/team/a.md": agent("A") }) });
+  writeFiles(site.spaces, { "ops/agents/team/a.md": agent("A2") });
+  await published(site, ["A2"]);
+  writeFiles(site.spaces, { "ops/tools/clock.md": "---\ndescription: The time\ncommand: date\n---\n" });
+  await until(async () => (await agentsOf(site))[0].tools.includes("clock"));
+});
+
 test.each([
   { what: "a ConfigMap's ..data", link: "..data", given: "." },
   { what: "the folder itself", link: "current", given: "current" },

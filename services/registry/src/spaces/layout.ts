@@ -10,6 +10,9 @@ export interface Layout {
   support: string;
 }
 
+/** The folders of a space that can hold definitions, in either layout. */
+export const SPACE_FOLDERS = ["agent", "agents", "skills", "tools", "hooks"];
+
 async function layoutOf(path: string): Promise<Layout | undefined> {
   const id = basename(resolve(path)).replace(/^\./, "");
   const [ours, claudes] = [join(path, "agent"), join(path, "agents")];

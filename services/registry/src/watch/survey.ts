@@ -1,5 +1,6 @@
 import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { SPACE_FOLDERS } from "../spaces/layout.ts";
 
 /** What is on disk, without its content. Paths are as the loader sees them, through any links. */
 export interface Survey {
@@ -24,11 +25,11 @@ export function identityOf(path: string): string {
   return found ? `${found.dev} ${found.ino} ${found.birthtimeMs}` : "";
 }
 
-/** Looks only where definitions can be: in `agent/` and `space.*`, at the top or one folder down. */
+/** Looks only where definitions can be: in a space's folders and settings, at the top or one folder down. */
 export function survey(root: string): Survey {
   const found: Survey = { files: new Map(), folders: new Map(), places: new Set() };
 
-  function enter(folder: string, above: string[], inAgent: boolean): void {
+  function enter(folder: string, above: string[], inSpace: boolean): void {
     const real = realpathSync.native(folder);
     if (above.includes(real)) return;
     found.folders.set(folder, { real, identity: identityOf(folder) });
@@ -38,9 +39,9 @@ export function survey(root: string): Survey {
       const path = join(folder, name);
       const stats = name.startsWith(".") ? undefined : statOf(path);
       if (stats?.isDirectory()) {
-        const wanted = inAgent || name === "agent";
+        const wanted = inSpace || SPACE_FOLDERS.includes(name);
         if (wanted || above.length === 0) tolerate(() => enter(path, [...above, real], wanted));
-      } else if (stats && (inAgent || /^space\./i.test(name))) {
+      } else if (stats && (inSpace || /^(space|settings)\./i.test(name))) {
         found.files.set(path, `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`);
         if (entry.isSymbolicLink()) tolerate(() => found.places.add(dirname(realpathSync.native(path))));
       }
