@@ -17,6 +17,7 @@ import {
 } from "@watchbill/protocol";
 import { parse } from "yaml";
 import { z } from "zod";
+import { codeSettings } from "./code-settings.ts";
 import { grantSettings, repositorySettings, resourceSettings } from "./resource-settings.ts";
 import { sandboxSettings } from "./sandbox-settings.ts";
 
@@ -105,6 +106,7 @@ const settingsFile = section(
     resources: section(resourceSettings),
     grants: section(grantSettings),
     repository: repositorySettings.optional(),
+    code: codeSettings.optional(),
     sandbox: section(sandboxSettings),
     operator: section(
       z.strictObject({ slots: z.int().positive().default(256), leaseSeconds: positive.min(1).default(6) }),

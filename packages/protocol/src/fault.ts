@@ -19,6 +19,9 @@ const HTTP_STATUS = {
   BUDGET_EXCEEDED: 500,
   MODEL_ERROR: 500,
   NOT_APPLIED: 500,
+  NO_PROGRESS: 500,
+  INVALID_OUTPUT: 500,
+  AGENT_FAILED: 500,
 } as const;
 
 export type FaultCode = keyof typeof HTTP_STATUS;

@@ -13,6 +13,7 @@ export * from "./issues.ts";
 export * from "./json.ts";
 export * from "./limits.ts";
 export * from "./policy.ts";
+export type * from "./program.ts";
 export * from "./subjects.ts";
 export * from "./versions.ts";
 export * from "./vocabulary.ts";

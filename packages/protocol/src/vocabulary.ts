@@ -21,6 +21,9 @@ export type ProviderName = (typeof PROVIDERS)[number];
 /** The tool that `canInvokeAgents` grants. */
 export const INVOKE_TOOL = "invoke_agent";
 
+/** The tool that `requireFinal` grants. */
+export const FINAL_TOOL = "final";
+
 /** What the gate asks the runner for when a tree ends. No tool of a space can have this name. */
 export const PATCH_TOOL = "#patch";
 

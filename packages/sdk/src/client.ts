@@ -89,6 +89,11 @@ export class Client {
     return this.#json(RunSchema, `runs/${encodeURIComponent(id)}/steer`, { text });
   }
 
+  /** Answers what an agent asked with `ask_user`. */
+  answer(questionId: string, text: string): Promise<Run> {
+    return this.#json(RunSchema, `questions/${encodeURIComponent(questionId)}/answer`, { text });
+  }
+
   cancel(id: string): Promise<Run> {
     return this.#json(RunSchema, `runs/${encodeURIComponent(id)}/cancel`, {});
   }

@@ -14,7 +14,12 @@ const NEEDS: Record<keyof Api, Role> = {
     listApprovals: "viewer",
     listRejections: "viewer",
   },
-  ...{ createRun: "dispatcher", steerRun: "dispatcher", cancelRun: "dispatcher" },
+  ...{
+    createRun: "dispatcher",
+    steerRun: "dispatcher",
+    answerQuestion: "dispatcher",
+    cancelRun: "dispatcher",
+  },
   ...{ decideApproval: "approver", applyAction: "approver" },
   ...{ setFreeze: "admin", listAudit: "admin" },
 };

@@ -3,9 +3,11 @@ import type { Log, Roster, ServiceContext } from "@watchbill/platform";
 import type { AgentDefinition } from "@watchbill/protocol";
 import type { Terms } from "./core/budget.ts";
 import type { Models } from "./models/index.ts";
+import type { Programs } from "./programs.ts";
 
 export interface OperatorContext extends ServiceContext {
   models: Models;
+  programs: Programs;
 }
 
 /** What a step works with. */

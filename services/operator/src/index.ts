@@ -5,12 +5,14 @@ import { NudgeResponseSchema, OperatorService, type QueueName, WorkSchema } from
 import { Custody } from "./custody.ts";
 import { createIntake } from "./intake.ts";
 import { createModels } from "./models/index.ts";
+import { servePrograms } from "./programs.ts";
 import { startRetention } from "./retention.ts";
 import { fireTimer } from "./timers.ts";
 
 export async function startOperator(service: ServiceContext, env: Env): Promise<Running> {
   const { bus, store, server, settings, log } = service;
-  const context = { ...service, models: createModels({ env, ...settings.models }) };
+  const models = createModels({ env, ...settings.models });
+  const context = { ...service, models, programs: await servePrograms(service) };
   const custody = new Custody(context);
 
   server.serve(OperatorService.method.nudge, async ({ runId, input }) =>

@@ -6,6 +6,7 @@ import {
   failure,
   isFinal,
   ListedSchema,
+  parentOf,
   RejectionSchema,
   type Run,
   STEER_BYTES_MAX,
@@ -13,7 +14,18 @@ import {
 import { type Api, checkId, notFound } from "./contract.ts";
 import { page } from "./page.ts";
 
-type RunsApi = Pick<Api, "getRun" | "listRuns" | "steerRun" | "cancelRun" | "listRejections">;
+type RunsApi = Pick<
+  Api,
+  "getRun" | "listRuns" | "steerRun" | "answerQuestion" | "cancelRun" | "listRejections"
+>;
+
+function checkText(text: string): void {
+  if (text.trim() && Buffer.byteLength(text) <= STEER_BYTES_MAX) return;
+  throw new Fault(
+    "INVALID_REQUEST",
+    `text: say something to the agent, in at most ${STEER_BYTES_MAX} bytes.`,
+  );
+}
 
 export function runsApi(context: ServiceContext): RunsApi {
   const { store } = context;
@@ -37,17 +49,26 @@ export function runsApi(context: ServiceContext): RunsApi {
     },
 
     async steerRun({ id, text }) {
-      if (!text.trim() || Buffer.byteLength(text) > STEER_BYTES_MAX) {
-        throw new Fault(
-          "INVALID_REQUEST",
-          `text: say something to the agent, in at most ${STEER_BYTES_MAX} bytes.`,
-        );
-      }
+      checkText(text);
       const run = await find(id);
       if (isFinal(run.status))
         throw new Fault("CONFLICT", `The run is already ${run.status}. Start a new one.`);
       const input = { id: `steer:${randomHex(16)}`, kind: { case: "steer" as const, value: text } };
       await sendWork(store, "urgent", { runId: id, input });
+      return { run };
+    },
+
+    async answerQuestion({ id, text }, caller) {
+      checkText(text);
+      const run = await find(parentOf(id) ?? id);
+      if (!run.questions.some((question) => question.id === id && question.runId === run.id)) {
+        throw new Fault(
+          "CONFLICT",
+          "No such question is waiting. It may have been answered, or have expired.",
+        );
+      }
+      const kind = { case: "response" as const, value: { callId: id, text, by: caller.name } };
+      await sendWork(store, "urgent", { runId: run.id, input: { id: `response:${randomHex(16)}`, kind } });
       return { run };
     },
 

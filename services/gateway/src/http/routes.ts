@@ -55,6 +55,14 @@ const ROUTES: {
     only: "run",
     status: 202,
   },
+  {
+    method: "POST",
+    url: "/v1/questions/:id/answer",
+    call: "answerQuestion",
+    input: byId.extend({ text: z.string() }),
+    only: "run",
+    status: 202,
+  },
   { method: "POST", url: "/v1/runs/:id/cancel", call: "cancelRun", input: byId, only: "run", status: 202 },
   { method: "GET", url: "/v1/approvals", call: "listApprovals", input: paging },
   {

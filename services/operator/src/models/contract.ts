@@ -24,16 +24,19 @@ export class ModelError extends Error {
   /** The stream had begun, so the provider may have charged. */
   readonly billable: boolean;
   readonly retryAfterMs?: number;
+  /** The request was too long for the model. */
+  readonly overflow: boolean;
 
   // It takes no cause, because a foreign error can quote the key.
   constructor(
     message: string,
-    about: { retryable?: boolean; billable?: boolean; retryAfterMs?: number } = {},
+    about: { retryable?: boolean; billable?: boolean; retryAfterMs?: number; overflow?: boolean } = {},
   ) {
     super(message);
     this.retryable = about.retryable ?? false;
     this.billable = about.billable ?? false;
     this.retryAfterMs = about.retryAfterMs;
+    this.overflow = about.overflow ?? false;
   }
 }
 
@@ -52,4 +55,6 @@ export interface Models {
   /** One attempt. Rejects with a `ModelError`, or with the signal's reason once that is aborted. */
   ask(request: ModelRequest): Promise<ModelReply>;
   tariff(model: ModelChoice): Promise<Tariff>;
+  /** How many tokens a request and its reply may have together. */
+  contextTokens(model: ModelChoice): Promise<number>;
 }

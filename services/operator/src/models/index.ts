@@ -37,5 +37,6 @@ export function createModels(options: ModelOptions): Models {
   return {
     ask: async (request) => (await askerOf(request.model))(request),
     tariff: tariffOf,
+    contextTokens: async () => 128_000,
   };
 }

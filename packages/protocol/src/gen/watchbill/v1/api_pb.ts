@@ -6,6 +6,7 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Value } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
 import type { Approvers, BudgetLimits, Mode } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
@@ -17,7 +18,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/api.proto.
  */
 export const file_watchbill_v1_api: GenFile = /*@__PURE__*/
-  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEi/gEKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCSKDBAoDUnVuEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEg4KBnN0YXR1cxgDIAEoCRIMCgR0ZXh0GAQgASgJEg0KBXR1cm5zGAUgASgNEhAKCHRyYWNlX2lkGAYgASgJEiIKBXVzYWdlGAcgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2FjdGlvbnMYCCADKAsyFC53YXRjaGJpbGwudjEuQWN0aW9uEikKCWFwcHJvdmFscxgJIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIjCghjaGlsZHJlbhgKIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SJAoFZXJyb3IYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRINCgVzcGFjZRgMIAEoCRISCgpzdGFydGVkX2F0GA0gASgJEhgKC2ZpbmlzaGVkX2F0GA4gASgJSACIAQESFQoIYWJyaWRnZWQYDyABKAhIAYgBARIWCglmb2xsb3dfdXAYECABKAlIAogBARIUCgdhcHBsaWVzGBEgASgJSAOIAQESEgoFcGF0Y2gYEiABKAlIBIgBAUIOCgxfZmluaXNoZWRfYXRCCwoJX2FicmlkZ2VkQgwKCl9mb2xsb3dfdXBCCgoIX2FwcGxpZXNCCAoGX3BhdGNoIigKB0ZhaWx1cmUSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJIs4BCgZBY3Rpb24SCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRvb2wYBCABKAkSKgoJYXJndW1lbnRzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYBiABKAkSDQoFc3RhdGUYByABKAkSDAoEcnVsZRgIIAEoCRIXCgpkZWNpZGVkX2J5GAkgASgJSACIAQFCDQoLX2RlY2lkZWRfYnkilAMKCEFwcHJvdmFsEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEgwKBHJ1bGUYByABKAkSDgoGcmVhc29uGAggASgJEg8KB2xpbmVhZ2UYCSADKAkSEgoKZXhwaXJlc19hdBgKIAEoCRIOCgZzdGF0dXMYCyABKAkSEQoJcmVxdWVzdGVyGAwgASgJEhQKDGFnZW50X3JlYXNvbhgNIAEoCRIRCgRkaWZmGA4gASgJSACIAQESFAoHY29tbWFuZBgPIAEoCUgBiAEBEiYKBW5lZWRzGBAgAygLMhcud2F0Y2hiaWxsLnYxLkFwcHJvdmVycxITCgthcHByb3ZlZF9ieRgRIAMoCRIQCghyZXNvdXJjZRgSIAEoCUIHCgVfZGlmZkIKCghfY29tbWFuZCKiAwoFRXZlbnQSDAoEdHlwZRgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdGltZRgEIAEoCRIRCgR0ZXh0GAUgASgJSACIAQESEQoEdHVybhgGIAEoDUgBiAEBEhQKB2NhbGxfaWQYByABKAlIAogBARIRCgR0b29sGAggASgJSAOIAQESFgoJYXJndW1lbnRzGAkgASgJSASIAQESEwoGc3RhdHVzGAogASgJSAWIAQESFQoIaXNfZXJyb3IYCyABKAhIBogBARIiCgV1c2FnZRgMIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIoCghhcHByb3ZhbBgNIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIkCgVlcnJvchgOIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlQgcKBV90ZXh0QgcKBV90dXJuQgoKCF9jYWxsX2lkQgcKBV90b29sQgwKCl9hcmd1bWVudHNCCQoHX3N0YXR1c0ILCglfaXNfZXJyb3IibQoJUmVqZWN0aW9uEgoKAmlkGAEgASgJEgwKBHRpbWUYAiABKAkSJAoFZXJyb3IYAyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIMCgRib2R5GAQgASgJEhIKCnNpemVfYnl0ZXMYBSABKAEimAEKDEFnZW50U3VtbWFyeRIKCgJpZBgBIAEoCRINCgVzcGFjZRgCIAEoCRIMCgRuYW1lGAMgASgJEhMKC2Rlc2NyaXB0aW9uGAQgASgJEg0KBXRvb2xzGAUgAygJEhkKEWNhbl9pbnZva2VfYWdlbnRzGAYgAygJEg4KBmRpZ2VzdBgHIAEoCRIQCghjYXRlZ29yeRgIIAEoCSJrCgdWZXJzaW9uEg4KBmRpZ2VzdBgBIAEoCRIUCgxwdWJsaXNoZWRfYXQYAiABKAkSDgoGYWdlbnRzGAMgASgNEioKB2NoYW5nZXMYBCADKAsyGS53YXRjaGJpbGwudjEuQWdlbnRDaGFuZ2UifAoLQWdlbnRDaGFuZ2USDQoFYWdlbnQYASABKAkSDgoGY2hhbmdlGAIgASgJEhEKBGZyb20YAyABKAlIAIgBARIPCgJ0bxgEIAEoCUgBiAEBEhEKBGRpZmYYBSABKAlIAogBAUIHCgVfZnJvbUIFCgNfdG9CBwoFX2RpZmYiRwoTTGlzdFZlcnNpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBWFnZW50GAMgASgJInEKFExpc3RWZXJzaW9uc1Jlc3BvbnNlEicKCHZlcnNpb25zGAEgAygLMhUud2F0Y2hiaWxsLnYxLlZlcnNpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIyChZDb21wYXJlVmVyc2lvbnNSZXF1ZXN0EgwKBGZyb20YASABKAkSCgoCdG8YAiABKAkiXwoXQ29tcGFyZVZlcnNpb25zUmVzcG9uc2USDAoEZnJvbRgBIAEoCRIKCgJ0bxgCIAEoCRIqCgdjaGFuZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkFnZW50Q2hhbmdlIhMKEUxpc3RBZ2VudHNSZXF1ZXN0IkAKEkxpc3RBZ2VudHNSZXNwb25zZRIqCgZhZ2VudHMYASADKAsyGi53YXRjaGJpbGwudjEuQWdlbnRTdW1tYXJ5IkoKEENyZWF0ZVJ1blJlcXVlc3QSKAoIZGlzcGF0Y2gYASABKAsyFi53YXRjaGJpbGwudjEuRGlzcGF0Y2gSDAoEd2FpdBgCIAEoCCIzChFDcmVhdGVSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIhsKDUdldFJ1blJlcXVlc3QSCgoCaWQYASABKAkiMAoOR2V0UnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biI0Cg9MaXN0UnVuc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJlChBMaXN0UnVuc1Jlc3BvbnNlEh8KBHJ1bnMYASADKAsyES53YXRjaGJpbGwudjEuUnVuEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iLAoPV2F0Y2hSdW5SZXF1ZXN0EgoKAmlkGAEgASgJEg0KBWFmdGVyGAIgASgJIkYKEFdhdGNoUnVuUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy53YXRjaGJpbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgJIisKD1N0ZWVyUnVuUmVxdWVzdBIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJIjIKEFN0ZWVyUnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIeChBDYW5jZWxSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjMKEUNhbmNlbFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iOQoUTGlzdEFwcHJvdmFsc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJ0ChVMaXN0QXBwcm92YWxzUmVzcG9uc2USKQoJYXBwcm92YWxzGAEgAygLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iRAoVRGVjaWRlQXBwcm92YWxSZXF1ZXN0EgoKAmlkGAEgASgJEg8KB2FwcHJvdmUYAiABKAgSDgoGcmVhc29uGAMgASgJIkIKFkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwiOgoVTGlzdFJlamVjdGlvbnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkidwoWTGlzdFJlamVjdGlvbnNSZXNwb25zZRIrCgpyZWplY3Rpb25zGAEgAygLMhcud2F0Y2hiaWxsLnYxLlJlamVjdGlvbhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIiAKEkFwcGx5QWN0aW9uUmVxdWVzdBIKCgJpZBgBIAEoCSI1ChNBcHBseUFjdGlvblJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iQQoGRnJlZXplEg0KBXNjb3BlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIKCgJieRgDIAEoCRIMCgR0aW1lGAQgASgJIhQKEkxpc3RGcmVlemVzUmVxdWVzdCI8ChNMaXN0RnJlZXplc1Jlc3BvbnNlEiUKB2ZyZWV6ZXMYASADKAsyFC53YXRjaGJpbGwudjEuRnJlZXplIkEKEFNldEZyZWV6ZVJlcXVlc3QSDQoFc2NvcGUYASABKAkSDgoGZnJvemVuGAIgASgIEg4KBnJlYXNvbhgDIAEoCSI6ChFTZXRGcmVlemVSZXNwb25zZRIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZSLYAgoLQXVkaXRSZWNvcmQSDAoEdGltZRgBIAEoCRIPCgd2ZXJkaWN0GAIgASgJEgwKBHJ1bGUYAyABKAkSDgoGcmVhc29uGAQgASgJEhIKCmRlY2lkZWRfYnkYBSADKAkSDgoGcnVuX2lkGAYgASgJEg8KB2NhbGxfaWQYByABKAkSDwoHbGluZWFnZRgIIAMoCRIRCglyZXF1ZXN0ZXIYCSABKAkSDAoEdG9vbBgKIAEoCRIqCglhcmd1bWVudHMYCyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgMIAEoCRIQCghyZXNvdXJjZRgNIAEoCRIRCglvcGVyYXRpb24YDiABKAkSEgoFc3RhdGUYDyABKAlIAIgBARIXCgphcHBsaWVkX2J5GBAgASgJSAGIAQFCCAoGX3N0YXRlQg0KC19hcHBsaWVkX2J5IlQKEExpc3RBdWRpdFJlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIOCgZydW5faWQYAyABKAkSDQoFc2luY2UYBCABKAkicQoRTGlzdEF1ZGl0UmVzcG9uc2USKgoHcmVjb3JkcxgBIAMoCzIZLndhdGNoYmlsbC52MS5BdWRpdFJlY29yZBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuMrQKCg5HYXRld2F5U2VydmljZRJPCgpMaXN0QWdlbnRzEh8ud2F0Y2hiaWxsLnYxLkxpc3RBZ2VudHNSZXF1ZXN0GiAud2F0Y2hiaWxsLnYxLkxpc3RBZ2VudHNSZXNwb25zZRJVCgxMaXN0VmVyc2lvbnMSIS53YXRjaGJpbGwudjEuTGlzdFZlcnNpb25zUmVxdWVzdBoiLndhdGNoYmlsbC52MS5MaXN0VmVyc2lvbnNSZXNwb25zZRJeCg9Db21wYXJlVmVyc2lvbnMSJC53YXRjaGJpbGwudjEuQ29tcGFyZVZlcnNpb25zUmVxdWVzdBolLndhdGNoYmlsbC52MS5Db21wYXJlVmVyc2lvbnNSZXNwb25zZRJMCglDcmVhdGVSdW4SHi53YXRjaGJpbGwudjEuQ3JlYXRlUnVuUmVxdWVzdBofLndhdGNoYmlsbC52MS5DcmVhdGVSdW5SZXNwb25zZRJDCgZHZXRSdW4SGy53YXRjaGJpbGwudjEuR2V0UnVuUmVxdWVzdBocLndhdGNoYmlsbC52MS5HZXRSdW5SZXNwb25zZRJJCghMaXN0UnVucxIdLndhdGNoYmlsbC52MS5MaXN0UnVuc1JlcXVlc3QaHi53YXRjaGJpbGwudjEuTGlzdFJ1bnNSZXNwb25zZRJLCghXYXRjaFJ1bhIdLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlcXVlc3QaHi53YXRjaGJpbGwudjEuV2F0Y2hSdW5SZXNwb25zZTABEkkKCFN0ZWVyUnVuEh0ud2F0Y2hiaWxsLnYxLlN0ZWVyUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5TdGVlclJ1blJlc3BvbnNlEkwKCUNhbmNlbFJ1bhIeLndhdGNoYmlsbC52MS5DYW5jZWxSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlc3BvbnNlElgKDUxpc3RBcHByb3ZhbHMSIi53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1JlcXVlc3QaIy53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1Jlc3BvbnNlElsKDkRlY2lkZUFwcHJvdmFsEiMud2F0Y2hiaWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVxdWVzdBokLndhdGNoYmlsbC52MS5EZWNpZGVBcHByb3ZhbFJlc3BvbnNlElIKC0FwcGx5QWN0aW9uEiAud2F0Y2hiaWxsLnYxLkFwcGx5QWN0aW9uUmVxdWVzdBohLndhdGNoYmlsbC52MS5BcHBseUFjdGlvblJlc3BvbnNlElIKC0xpc3RGcmVlemVzEiAud2F0Y2hiaWxsLnYxLkxpc3RGcmVlemVzUmVxdWVzdBohLndhdGNoYmlsbC52MS5MaXN0RnJlZXplc1Jlc3BvbnNlEkwKCVNldEZyZWV6ZRIeLndhdGNoYmlsbC52MS5TZXRGcmVlemVSZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLlNldEZyZWV6ZVJlc3BvbnNlEkwKCUxpc3RBdWRpdBIeLndhdGNoYmlsbC52MS5MaXN0QXVkaXRSZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkxpc3RBdWRpdFJlc3BvbnNlElsKDkxpc3RSZWplY3Rpb25zEiMud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVxdWVzdBokLndhdGNoYmlsbC52MS5MaXN0UmVqZWN0aW9uc1Jlc3BvbnNlYgZwcm90bzM", [file_google_protobuf_struct, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEiqQIKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCRIpCgVzcGF3bhgJIAEoCzIaLndhdGNoYmlsbC52MS5TcGF3blJlcXVlc3QiQgoMU3Bhd25SZXF1ZXN0EgwKBG5hbWUYASABKAkSFQoNc3lzdGVtX3Byb21wdBgCIAEoCRINCgV0b29scxgDIAMoCSKlBQoDUnVuEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEg4KBnN0YXR1cxgDIAEoCRIMCgR0ZXh0GAQgASgJEg0KBXR1cm5zGAUgASgNEhAKCHRyYWNlX2lkGAYgASgJEiIKBXVzYWdlGAcgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2FjdGlvbnMYCCADKAsyFC53YXRjaGJpbGwudjEuQWN0aW9uEikKCWFwcHJvdmFscxgJIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIjCghjaGlsZHJlbhgKIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SJAoFZXJyb3IYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRINCgVzcGFjZRgMIAEoCRISCgpzdGFydGVkX2F0GA0gASgJEhgKC2ZpbmlzaGVkX2F0GA4gASgJSACIAQESFQoIYWJyaWRnZWQYDyABKAhIAYgBARIWCglmb2xsb3dfdXAYECABKAlIAogBARIUCgdhcHBsaWVzGBEgASgJSAOIAQESEgoFcGF0Y2gYEiABKAlIBIgBARImCgZvdXRwdXQYEyABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSJAoEcGxhbhgUIAMoCzIWLndhdGNoYmlsbC52MS5QbGFuU3RlcBIpCglxdWVzdGlvbnMYFSADKAsyFi53YXRjaGJpbGwudjEuUXVlc3Rpb24SJwoHY29tbWl0cxgWIAMoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZUIOCgxfZmluaXNoZWRfYXRCCwoJX2FicmlkZ2VkQgwKCl9mb2xsb3dfdXBCCgoIX2FwcGxpZXNCCAoGX3BhdGNoIj0KCFBsYW5TdGVwEgwKBHN0ZXAYASABKA0SEwoLZGVzY3JpcHRpb24YAiABKAkSDgoGc3RhdHVzGAMgASgJInQKCFF1ZXN0aW9uEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0ZXh0GAQgASgJEg8KB29wdGlvbnMYBSADKAkSEgoKZXhwaXJlc19hdBgGIAEoCSIoCgdGYWlsdXJlEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCSLOAQoGQWN0aW9uEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEg0KBXN0YXRlGAcgASgJEgwKBHJ1bGUYCCABKAkSFwoKZGVjaWRlZF9ieRgJIAEoCUgAiAEBQg0KC19kZWNpZGVkX2J5IpQDCghBcHByb3ZhbBIKCgJpZBgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdG9vbBgEIAEoCRIqCglhcmd1bWVudHMYBSABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgGIAEoCRIMCgRydWxlGAcgASgJEg4KBnJlYXNvbhgIIAEoCRIPCgdsaW5lYWdlGAkgAygJEhIKCmV4cGlyZXNfYXQYCiABKAkSDgoGc3RhdHVzGAsgASgJEhEKCXJlcXVlc3RlchgMIAEoCRIUCgxhZ2VudF9yZWFzb24YDSABKAkSEQoEZGlmZhgOIAEoCUgAiAEBEhQKB2NvbW1hbmQYDyABKAlIAYgBARImCgVuZWVkcxgQIAMoCzIXLndhdGNoYmlsbC52MS5BcHByb3ZlcnMSEwoLYXBwcm92ZWRfYnkYESADKAkSEAoIcmVzb3VyY2UYEiABKAlCBwoFX2RpZmZCCgoIX2NvbW1hbmQitgQKBUV2ZW50EgwKBHR5cGUYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRpbWUYBCABKAkSEQoEdGV4dBgFIAEoCUgAiAEBEhEKBHR1cm4YBiABKA1IAYgBARIUCgdjYWxsX2lkGAcgASgJSAKIAQESEQoEdG9vbBgIIAEoCUgDiAEBEhYKCWFyZ3VtZW50cxgJIAEoCUgEiAEBEhMKBnN0YXR1cxgKIAEoCUgFiAEBEhUKCGlzX2Vycm9yGAsgASgISAaIAQESIgoFdXNhZ2UYDCABKAsyEy53YXRjaGJpbGwudjEuVXNhZ2USKAoIYXBwcm92YWwYDSABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSJAoFZXJyb3IYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIkCgRwbGFuGA8gAygLMhYud2F0Y2hiaWxsLnYxLlBsYW5TdGVwEhEKBHN0ZXAYECABKA1IB4gBARIoCghxdWVzdGlvbhgRIAEoCzIWLndhdGNoYmlsbC52MS5RdWVzdGlvbhImCgZvdXRwdXQYEiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWVCBwoFX3RleHRCBwoFX3R1cm5CCgoIX2NhbGxfaWRCBwoFX3Rvb2xCDAoKX2FyZ3VtZW50c0IJCgdfc3RhdHVzQgsKCV9pc19lcnJvckIHCgVfc3RlcCJtCglSZWplY3Rpb24SCgoCaWQYASABKAkSDAoEdGltZRgCIAEoCRIkCgVlcnJvchgDIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlEgwKBGJvZHkYBCABKAkSEgoKc2l6ZV9ieXRlcxgFIAEoASKYAQoMQWdlbnRTdW1tYXJ5EgoKAmlkGAEgASgJEg0KBXNwYWNlGAIgASgJEgwKBG5hbWUYAyABKAkSEwoLZGVzY3JpcHRpb24YBCABKAkSDQoFdG9vbHMYBSADKAkSGQoRY2FuX2ludm9rZV9hZ2VudHMYBiADKAkSDgoGZGlnZXN0GAcgASgJEhAKCGNhdGVnb3J5GAggASgJImsKB1ZlcnNpb24SDgoGZGlnZXN0GAEgASgJEhQKDHB1Ymxpc2hlZF9hdBgCIAEoCRIOCgZhZ2VudHMYAyABKA0SKgoHY2hhbmdlcxgEIAMoCzIZLndhdGNoYmlsbC52MS5BZ2VudENoYW5nZSJ8CgtBZ2VudENoYW5nZRINCgVhZ2VudBgBIAEoCRIOCgZjaGFuZ2UYAiABKAkSEQoEZnJvbRgDIAEoCUgAiAEBEg8KAnRvGAQgASgJSAGIAQESEQoEZGlmZhgFIAEoCUgCiAEBQgcKBV9mcm9tQgUKA190b0IHCgVfZGlmZiJHChNMaXN0VmVyc2lvbnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSDQoFYWdlbnQYAyABKAkicQoUTGlzdFZlcnNpb25zUmVzcG9uc2USJwoIdmVyc2lvbnMYASADKAsyFS53YXRjaGJpbGwudjEuVmVyc2lvbhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIjIKFkNvbXBhcmVWZXJzaW9uc1JlcXVlc3QSDAoEZnJvbRgBIAEoCRIKCgJ0bxgCIAEoCSJfChdDb21wYXJlVmVyc2lvbnNSZXNwb25zZRIMCgRmcm9tGAEgASgJEgoKAnRvGAIgASgJEioKB2NoYW5nZXMYAyADKAsyGS53YXRjaGJpbGwudjEuQWdlbnRDaGFuZ2UiEwoRTGlzdEFnZW50c1JlcXVlc3QiQAoSTGlzdEFnZW50c1Jlc3BvbnNlEioKBmFnZW50cxgBIAMoCzIaLndhdGNoYmlsbC52MS5BZ2VudFN1bW1hcnkiSgoQQ3JlYXRlUnVuUmVxdWVzdBIoCghkaXNwYXRjaBgBIAEoCzIWLndhdGNoYmlsbC52MS5EaXNwYXRjaBIMCgR3YWl0GAIgASgIIjMKEUNyZWF0ZVJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iGwoNR2V0UnVuUmVxdWVzdBIKCgJpZBgBIAEoCSIwCg5HZXRSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjQKD0xpc3RSdW5zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJImUKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIsCg9XYXRjaFJ1blJlcXVlc3QSCgoCaWQYASABKAkSDQoFYWZ0ZXIYAiABKAkiRgoQV2F0Y2hSdW5SZXNwb25zZRIiCgVldmVudBgBIAEoCzITLndhdGNoYmlsbC52MS5FdmVudBIOCgZjdXJzb3IYAiABKAkiKwoPU3RlZXJSdW5SZXF1ZXN0EgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiMgoQU3RlZXJSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjEKFUFuc3dlclF1ZXN0aW9uUmVxdWVzdBIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJIjgKFkFuc3dlclF1ZXN0aW9uUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIeChBDYW5jZWxSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjMKEUNhbmNlbFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iOQoUTGlzdEFwcHJvdmFsc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJ0ChVMaXN0QXBwcm92YWxzUmVzcG9uc2USKQoJYXBwcm92YWxzGAEgAygLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iRAoVRGVjaWRlQXBwcm92YWxSZXF1ZXN0EgoKAmlkGAEgASgJEg8KB2FwcHJvdmUYAiABKAgSDgoGcmVhc29uGAMgASgJIkIKFkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwiOgoVTGlzdFJlamVjdGlvbnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkidwoWTGlzdFJlamVjdGlvbnNSZXNwb25zZRIrCgpyZWplY3Rpb25zGAEgAygLMhcud2F0Y2hiaWxsLnYxLlJlamVjdGlvbhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIiAKEkFwcGx5QWN0aW9uUmVxdWVzdBIKCgJpZBgBIAEoCSI1ChNBcHBseUFjdGlvblJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iQQoGRnJlZXplEg0KBXNjb3BlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIKCgJieRgDIAEoCRIMCgR0aW1lGAQgASgJIhQKEkxpc3RGcmVlemVzUmVxdWVzdCI8ChNMaXN0RnJlZXplc1Jlc3BvbnNlEiUKB2ZyZWV6ZXMYASADKAsyFC53YXRjaGJpbGwudjEuRnJlZXplIkEKEFNldEZyZWV6ZVJlcXVlc3QSDQoFc2NvcGUYASABKAkSDgoGZnJvemVuGAIgASgIEg4KBnJlYXNvbhgDIAEoCSI6ChFTZXRGcmVlemVSZXNwb25zZRIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZSLYAgoLQXVkaXRSZWNvcmQSDAoEdGltZRgBIAEoCRIPCgd2ZXJkaWN0GAIgASgJEgwKBHJ1bGUYAyABKAkSDgoGcmVhc29uGAQgASgJEhIKCmRlY2lkZWRfYnkYBSADKAkSDgoGcnVuX2lkGAYgASgJEg8KB2NhbGxfaWQYByABKAkSDwoHbGluZWFnZRgIIAMoCRIRCglyZXF1ZXN0ZXIYCSABKAkSDAoEdG9vbBgKIAEoCRIqCglhcmd1bWVudHMYCyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgMIAEoCRIQCghyZXNvdXJjZRgNIAEoCRIRCglvcGVyYXRpb24YDiABKAkSEgoFc3RhdGUYDyABKAlIAIgBARIXCgphcHBsaWVkX2J5GBAgASgJSAGIAQFCCAoGX3N0YXRlQg0KC19hcHBsaWVkX2J5IlQKEExpc3RBdWRpdFJlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIOCgZydW5faWQYAyABKAkSDQoFc2luY2UYBCABKAkicQoRTGlzdEF1ZGl0UmVzcG9uc2USKgoHcmVjb3JkcxgBIAMoCzIZLndhdGNoYmlsbC52MS5BdWRpdFJlY29yZBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuMpELCg5HYXRld2F5U2VydmljZRJPCgpMaXN0QWdlbnRzEh8ud2F0Y2hiaWxsLnYxLkxpc3RBZ2VudHNSZXF1ZXN0GiAud2F0Y2hiaWxsLnYxLkxpc3RBZ2VudHNSZXNwb25zZRJVCgxMaXN0VmVyc2lvbnMSIS53YXRjaGJpbGwudjEuTGlzdFZlcnNpb25zUmVxdWVzdBoiLndhdGNoYmlsbC52MS5MaXN0VmVyc2lvbnNSZXNwb25zZRJeCg9Db21wYXJlVmVyc2lvbnMSJC53YXRjaGJpbGwudjEuQ29tcGFyZVZlcnNpb25zUmVxdWVzdBolLndhdGNoYmlsbC52MS5Db21wYXJlVmVyc2lvbnNSZXNwb25zZRJMCglDcmVhdGVSdW4SHi53YXRjaGJpbGwudjEuQ3JlYXRlUnVuUmVxdWVzdBofLndhdGNoYmlsbC52MS5DcmVhdGVSdW5SZXNwb25zZRJDCgZHZXRSdW4SGy53YXRjaGJpbGwudjEuR2V0UnVuUmVxdWVzdBocLndhdGNoYmlsbC52MS5HZXRSdW5SZXNwb25zZRJJCghMaXN0UnVucxIdLndhdGNoYmlsbC52MS5MaXN0UnVuc1JlcXVlc3QaHi53YXRjaGJpbGwudjEuTGlzdFJ1bnNSZXNwb25zZRJLCghXYXRjaFJ1bhIdLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlcXVlc3QaHi53YXRjaGJpbGwudjEuV2F0Y2hSdW5SZXNwb25zZTABEkkKCFN0ZWVyUnVuEh0ud2F0Y2hiaWxsLnYxLlN0ZWVyUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5TdGVlclJ1blJlc3BvbnNlElsKDkFuc3dlclF1ZXN0aW9uEiMud2F0Y2hiaWxsLnYxLkFuc3dlclF1ZXN0aW9uUmVxdWVzdBokLndhdGNoYmlsbC52MS5BbnN3ZXJRdWVzdGlvblJlc3BvbnNlEkwKCUNhbmNlbFJ1bhIeLndhdGNoYmlsbC52MS5DYW5jZWxSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlc3BvbnNlElgKDUxpc3RBcHByb3ZhbHMSIi53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1JlcXVlc3QaIy53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1Jlc3BvbnNlElsKDkRlY2lkZUFwcHJvdmFsEiMud2F0Y2hiaWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVxdWVzdBokLndhdGNoYmlsbC52MS5EZWNpZGVBcHByb3ZhbFJlc3BvbnNlElIKC0FwcGx5QWN0aW9uEiAud2F0Y2hiaWxsLnYxLkFwcGx5QWN0aW9uUmVxdWVzdBohLndhdGNoYmlsbC52MS5BcHBseUFjdGlvblJlc3BvbnNlElIKC0xpc3RGcmVlemVzEiAud2F0Y2hiaWxsLnYxLkxpc3RGcmVlemVzUmVxdWVzdBohLndhdGNoYmlsbC52MS5MaXN0RnJlZXplc1Jlc3BvbnNlEkwKCVNldEZyZWV6ZRIeLndhdGNoYmlsbC52MS5TZXRGcmVlemVSZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLlNldEZyZWV6ZVJlc3BvbnNlEkwKCUxpc3RBdWRpdBIeLndhdGNoYmlsbC52MS5MaXN0QXVkaXRSZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkxpc3RBdWRpdFJlc3BvbnNlElsKDkxpc3RSZWplY3Rpb25zEiMud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVxdWVzdBokLndhdGNoYmlsbC52MS5MaXN0UmVqZWN0aW9uc1Jlc3BvbnNlYgZwcm90bzM", [file_google_protobuf_struct, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
 
 /**
  * @generated from message watchbill.v1.Dispatch
@@ -64,6 +65,13 @@ export type Dispatch = Message<"watchbill.v1.Dispatch"> & {
    * @generated from field: string follow_up = 8;
    */
   followUp: string;
+
+  /**
+   * Runs a child that the caller describes, in place of the agent itself. The agent must have canSpawn.
+   *
+   * @generated from field: watchbill.v1.SpawnRequest spawn = 9;
+   */
+  spawn?: SpawnRequest | undefined;
 };
 
 /**
@@ -72,6 +80,35 @@ export type Dispatch = Message<"watchbill.v1.Dispatch"> & {
  */
 export const DispatchSchema: GenMessage<Dispatch> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_api, 0);
+
+/**
+ * @generated from message watchbill.v1.SpawnRequest
+ */
+export type SpawnRequest = Message<"watchbill.v1.SpawnRequest"> & {
+  /**
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * @generated from field: string system_prompt = 2;
+   */
+  systemPrompt: string;
+
+  /**
+   * Some of the agent's tools.
+   *
+   * @generated from field: repeated string tools = 3;
+   */
+  tools: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.SpawnRequest.
+ * Use `create(SpawnRequestSchema)` to create a new message.
+ */
+export const SpawnRequestSchema: GenMessage<SpawnRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 1);
 
 /**
  * @generated from message watchbill.v1.Run
@@ -178,6 +215,32 @@ export type Run = Message<"watchbill.v1.Run"> & {
    * @generated from field: optional string patch = 18;
    */
   patch?: string | undefined;
+
+  /**
+   * The answer of an agent that has an output schema, or that is written in code.
+   *
+   * @generated from field: google.protobuf.Value output = 19;
+   */
+  output?: Value | undefined;
+
+  /**
+   * @generated from field: repeated watchbill.v1.PlanStep plan = 20;
+   */
+  plan: PlanStep[];
+
+  /**
+   * Those that wait for an answer, here or in a descendant.
+   *
+   * @generated from field: repeated watchbill.v1.Question questions = 21;
+   */
+  questions: Question[];
+
+  /**
+   * What an agent in code has committed.
+   *
+   * @generated from field: repeated google.protobuf.Value commits = 22;
+   */
+  commits: Value[];
 };
 
 /**
@@ -185,7 +248,80 @@ export type Run = Message<"watchbill.v1.Run"> & {
  * Use `create(RunSchema)` to create a new message.
  */
 export const RunSchema: GenMessage<Run> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 1);
+  messageDesc(file_watchbill_v1_api, 2);
+
+/**
+ * @generated from message watchbill.v1.PlanStep
+ */
+export type PlanStep = Message<"watchbill.v1.PlanStep"> & {
+  /**
+   * @generated from field: uint32 step = 1;
+   */
+  step: number;
+
+  /**
+   * @generated from field: string description = 2;
+   */
+  description: string;
+
+  /**
+   * pending, in_progress, completed or failed.
+   *
+   * @generated from field: string status = 3;
+   */
+  status: string;
+};
+
+/**
+ * Describes the message watchbill.v1.PlanStep.
+ * Use `create(PlanStepSchema)` to create a new message.
+ */
+export const PlanStepSchema: GenMessage<PlanStep> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 3);
+
+/**
+ * @generated from message watchbill.v1.Question
+ */
+export type Question = Message<"watchbill.v1.Question"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string run_id = 2;
+   */
+  runId: string;
+
+  /**
+   * @generated from field: string agent_id = 3 [json_name = "agentID"];
+   */
+  agentId: string;
+
+  /**
+   * @generated from field: string text = 4;
+   */
+  text: string;
+
+  /**
+   * Suggestions. Any answer is taken.
+   *
+   * @generated from field: repeated string options = 5;
+   */
+  options: string[];
+
+  /**
+   * @generated from field: string expires_at = 6;
+   */
+  expiresAt: string;
+};
+
+/**
+ * Describes the message watchbill.v1.Question.
+ * Use `create(QuestionSchema)` to create a new message.
+ */
+export const QuestionSchema: GenMessage<Question> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 4);
 
 /**
  * @generated from message watchbill.v1.Failure
@@ -207,7 +343,7 @@ export type Failure = Message<"watchbill.v1.Failure"> & {
  * Use `create(FailureSchema)` to create a new message.
  */
 export const FailureSchema: GenMessage<Failure> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 2);
+  messageDesc(file_watchbill_v1_api, 5);
 
 /**
  * A call that was refused, or that could change something.
@@ -268,7 +404,7 @@ export type Action = Message<"watchbill.v1.Action"> & {
  * Use `create(ActionSchema)` to create a new message.
  */
 export const ActionSchema: GenMessage<Action> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 3);
+  messageDesc(file_watchbill_v1_api, 6);
 
 /**
  * @generated from message watchbill.v1.Approval
@@ -382,7 +518,7 @@ export type Approval = Message<"watchbill.v1.Approval"> & {
  * Use `create(ApprovalSchema)` to create a new message.
  */
 export const ApprovalSchema: GenMessage<Approval> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 4);
+  messageDesc(file_watchbill_v1_api, 7);
 
 /**
  * @generated from message watchbill.v1.Event
@@ -459,6 +595,28 @@ export type Event = Message<"watchbill.v1.Event"> & {
    * @generated from field: watchbill.v1.Failure error = 14;
    */
   error?: Failure | undefined;
+
+  /**
+   * @generated from field: repeated watchbill.v1.PlanStep plan = 15;
+   */
+  plan: PlanStep[];
+
+  /**
+   * @generated from field: optional uint32 step = 16;
+   */
+  step?: number | undefined;
+
+  /**
+   * @generated from field: watchbill.v1.Question question = 17;
+   */
+  question?: Question | undefined;
+
+  /**
+   * What was committed, or the run's output.
+   *
+   * @generated from field: google.protobuf.Value output = 18;
+   */
+  output?: Value | undefined;
 };
 
 /**
@@ -466,7 +624,7 @@ export type Event = Message<"watchbill.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 5);
+  messageDesc(file_watchbill_v1_api, 8);
 
 /**
  * A dispatch that was refused.
@@ -507,7 +665,7 @@ export type Rejection = Message<"watchbill.v1.Rejection"> & {
  * Use `create(RejectionSchema)` to create a new message.
  */
 export const RejectionSchema: GenMessage<Rejection> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 6);
+  messageDesc(file_watchbill_v1_api, 9);
 
 /**
  * @generated from message watchbill.v1.AgentSummary
@@ -559,7 +717,7 @@ export type AgentSummary = Message<"watchbill.v1.AgentSummary"> & {
  * Use `create(AgentSummarySchema)` to create a new message.
  */
 export const AgentSummarySchema: GenMessage<AgentSummary> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 7);
+  messageDesc(file_watchbill_v1_api, 10);
 
 /**
  * A catalog that was published.
@@ -597,7 +755,7 @@ export type Version = Message<"watchbill.v1.Version"> & {
  * Use `create(VersionSchema)` to create a new message.
  */
 export const VersionSchema: GenMessage<Version> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 8);
+  messageDesc(file_watchbill_v1_api, 11);
 
 /**
  * @generated from message watchbill.v1.AgentChange
@@ -642,7 +800,7 @@ export type AgentChange = Message<"watchbill.v1.AgentChange"> & {
  * Use `create(AgentChangeSchema)` to create a new message.
  */
 export const AgentChangeSchema: GenMessage<AgentChange> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 9);
+  messageDesc(file_watchbill_v1_api, 12);
 
 /**
  * @generated from message watchbill.v1.ListVersionsRequest
@@ -671,7 +829,7 @@ export type ListVersionsRequest = Message<"watchbill.v1.ListVersionsRequest"> & 
  * Use `create(ListVersionsRequestSchema)` to create a new message.
  */
 export const ListVersionsRequestSchema: GenMessage<ListVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 10);
+  messageDesc(file_watchbill_v1_api, 13);
 
 /**
  * @generated from message watchbill.v1.ListVersionsResponse
@@ -693,7 +851,7 @@ export type ListVersionsResponse = Message<"watchbill.v1.ListVersionsResponse"> 
  * Use `create(ListVersionsResponseSchema)` to create a new message.
  */
 export const ListVersionsResponseSchema: GenMessage<ListVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 11);
+  messageDesc(file_watchbill_v1_api, 14);
 
 /**
  * Two versions or two agents, each by its digest or the start of it.
@@ -717,7 +875,7 @@ export type CompareVersionsRequest = Message<"watchbill.v1.CompareVersionsReques
  * Use `create(CompareVersionsRequestSchema)` to create a new message.
  */
 export const CompareVersionsRequestSchema: GenMessage<CompareVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 12);
+  messageDesc(file_watchbill_v1_api, 15);
 
 /**
  * @generated from message watchbill.v1.CompareVersionsResponse
@@ -744,7 +902,7 @@ export type CompareVersionsResponse = Message<"watchbill.v1.CompareVersionsRespo
  * Use `create(CompareVersionsResponseSchema)` to create a new message.
  */
 export const CompareVersionsResponseSchema: GenMessage<CompareVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 13);
+  messageDesc(file_watchbill_v1_api, 16);
 
 /**
  * @generated from message watchbill.v1.ListAgentsRequest
@@ -757,7 +915,7 @@ export type ListAgentsRequest = Message<"watchbill.v1.ListAgentsRequest"> & {
  * Use `create(ListAgentsRequestSchema)` to create a new message.
  */
 export const ListAgentsRequestSchema: GenMessage<ListAgentsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 14);
+  messageDesc(file_watchbill_v1_api, 17);
 
 /**
  * @generated from message watchbill.v1.ListAgentsResponse
@@ -774,7 +932,7 @@ export type ListAgentsResponse = Message<"watchbill.v1.ListAgentsResponse"> & {
  * Use `create(ListAgentsResponseSchema)` to create a new message.
  */
 export const ListAgentsResponseSchema: GenMessage<ListAgentsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 15);
+  messageDesc(file_watchbill_v1_api, 18);
 
 /**
  * @generated from message watchbill.v1.CreateRunRequest
@@ -798,7 +956,7 @@ export type CreateRunRequest = Message<"watchbill.v1.CreateRunRequest"> & {
  * Use `create(CreateRunRequestSchema)` to create a new message.
  */
 export const CreateRunRequestSchema: GenMessage<CreateRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 16);
+  messageDesc(file_watchbill_v1_api, 19);
 
 /**
  * @generated from message watchbill.v1.CreateRunResponse
@@ -815,7 +973,7 @@ export type CreateRunResponse = Message<"watchbill.v1.CreateRunResponse"> & {
  * Use `create(CreateRunResponseSchema)` to create a new message.
  */
 export const CreateRunResponseSchema: GenMessage<CreateRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 17);
+  messageDesc(file_watchbill_v1_api, 20);
 
 /**
  * @generated from message watchbill.v1.GetRunRequest
@@ -832,7 +990,7 @@ export type GetRunRequest = Message<"watchbill.v1.GetRunRequest"> & {
  * Use `create(GetRunRequestSchema)` to create a new message.
  */
 export const GetRunRequestSchema: GenMessage<GetRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 18);
+  messageDesc(file_watchbill_v1_api, 21);
 
 /**
  * @generated from message watchbill.v1.GetRunResponse
@@ -849,7 +1007,7 @@ export type GetRunResponse = Message<"watchbill.v1.GetRunResponse"> & {
  * Use `create(GetRunResponseSchema)` to create a new message.
  */
 export const GetRunResponseSchema: GenMessage<GetRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 19);
+  messageDesc(file_watchbill_v1_api, 22);
 
 /**
  * @generated from message watchbill.v1.ListRunsRequest
@@ -871,7 +1029,7 @@ export type ListRunsRequest = Message<"watchbill.v1.ListRunsRequest"> & {
  * Use `create(ListRunsRequestSchema)` to create a new message.
  */
 export const ListRunsRequestSchema: GenMessage<ListRunsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 20);
+  messageDesc(file_watchbill_v1_api, 23);
 
 /**
  * @generated from message watchbill.v1.ListRunsResponse
@@ -893,7 +1051,7 @@ export type ListRunsResponse = Message<"watchbill.v1.ListRunsResponse"> & {
  * Use `create(ListRunsResponseSchema)` to create a new message.
  */
 export const ListRunsResponseSchema: GenMessage<ListRunsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 21);
+  messageDesc(file_watchbill_v1_api, 24);
 
 /**
  * @generated from message watchbill.v1.WatchRunRequest
@@ -917,7 +1075,7 @@ export type WatchRunRequest = Message<"watchbill.v1.WatchRunRequest"> & {
  * Use `create(WatchRunRequestSchema)` to create a new message.
  */
 export const WatchRunRequestSchema: GenMessage<WatchRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 22);
+  messageDesc(file_watchbill_v1_api, 25);
 
 /**
  * @generated from message watchbill.v1.WatchRunResponse
@@ -941,7 +1099,7 @@ export type WatchRunResponse = Message<"watchbill.v1.WatchRunResponse"> & {
  * Use `create(WatchRunResponseSchema)` to create a new message.
  */
 export const WatchRunResponseSchema: GenMessage<WatchRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 23);
+  messageDesc(file_watchbill_v1_api, 26);
 
 /**
  * @generated from message watchbill.v1.SteerRunRequest
@@ -963,7 +1121,7 @@ export type SteerRunRequest = Message<"watchbill.v1.SteerRunRequest"> & {
  * Use `create(SteerRunRequestSchema)` to create a new message.
  */
 export const SteerRunRequestSchema: GenMessage<SteerRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 24);
+  messageDesc(file_watchbill_v1_api, 27);
 
 /**
  * @generated from message watchbill.v1.SteerRunResponse
@@ -980,7 +1138,46 @@ export type SteerRunResponse = Message<"watchbill.v1.SteerRunResponse"> & {
  * Use `create(SteerRunResponseSchema)` to create a new message.
  */
 export const SteerRunResponseSchema: GenMessage<SteerRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 25);
+  messageDesc(file_watchbill_v1_api, 28);
+
+/**
+ * @generated from message watchbill.v1.AnswerQuestionRequest
+ */
+export type AnswerQuestionRequest = Message<"watchbill.v1.AnswerQuestionRequest"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+};
+
+/**
+ * Describes the message watchbill.v1.AnswerQuestionRequest.
+ * Use `create(AnswerQuestionRequestSchema)` to create a new message.
+ */
+export const AnswerQuestionRequestSchema: GenMessage<AnswerQuestionRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 29);
+
+/**
+ * @generated from message watchbill.v1.AnswerQuestionResponse
+ */
+export type AnswerQuestionResponse = Message<"watchbill.v1.AnswerQuestionResponse"> & {
+  /**
+   * @generated from field: watchbill.v1.Run run = 1;
+   */
+  run?: Run | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.AnswerQuestionResponse.
+ * Use `create(AnswerQuestionResponseSchema)` to create a new message.
+ */
+export const AnswerQuestionResponseSchema: GenMessage<AnswerQuestionResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 30);
 
 /**
  * @generated from message watchbill.v1.CancelRunRequest
@@ -997,7 +1194,7 @@ export type CancelRunRequest = Message<"watchbill.v1.CancelRunRequest"> & {
  * Use `create(CancelRunRequestSchema)` to create a new message.
  */
 export const CancelRunRequestSchema: GenMessage<CancelRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 26);
+  messageDesc(file_watchbill_v1_api, 31);
 
 /**
  * @generated from message watchbill.v1.CancelRunResponse
@@ -1014,7 +1211,7 @@ export type CancelRunResponse = Message<"watchbill.v1.CancelRunResponse"> & {
  * Use `create(CancelRunResponseSchema)` to create a new message.
  */
 export const CancelRunResponseSchema: GenMessage<CancelRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 27);
+  messageDesc(file_watchbill_v1_api, 32);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsRequest
@@ -1036,7 +1233,7 @@ export type ListApprovalsRequest = Message<"watchbill.v1.ListApprovalsRequest"> 
  * Use `create(ListApprovalsRequestSchema)` to create a new message.
  */
 export const ListApprovalsRequestSchema: GenMessage<ListApprovalsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 28);
+  messageDesc(file_watchbill_v1_api, 33);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsResponse
@@ -1058,7 +1255,7 @@ export type ListApprovalsResponse = Message<"watchbill.v1.ListApprovalsResponse"
  * Use `create(ListApprovalsResponseSchema)` to create a new message.
  */
 export const ListApprovalsResponseSchema: GenMessage<ListApprovalsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 29);
+  messageDesc(file_watchbill_v1_api, 34);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalRequest
@@ -1085,7 +1282,7 @@ export type DecideApprovalRequest = Message<"watchbill.v1.DecideApprovalRequest"
  * Use `create(DecideApprovalRequestSchema)` to create a new message.
  */
 export const DecideApprovalRequestSchema: GenMessage<DecideApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 30);
+  messageDesc(file_watchbill_v1_api, 35);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalResponse
@@ -1102,7 +1299,7 @@ export type DecideApprovalResponse = Message<"watchbill.v1.DecideApprovalRespons
  * Use `create(DecideApprovalResponseSchema)` to create a new message.
  */
 export const DecideApprovalResponseSchema: GenMessage<DecideApprovalResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 31);
+  messageDesc(file_watchbill_v1_api, 36);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsRequest
@@ -1124,7 +1321,7 @@ export type ListRejectionsRequest = Message<"watchbill.v1.ListRejectionsRequest"
  * Use `create(ListRejectionsRequestSchema)` to create a new message.
  */
 export const ListRejectionsRequestSchema: GenMessage<ListRejectionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 32);
+  messageDesc(file_watchbill_v1_api, 37);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsResponse
@@ -1146,7 +1343,7 @@ export type ListRejectionsResponse = Message<"watchbill.v1.ListRejectionsRespons
  * Use `create(ListRejectionsResponseSchema)` to create a new message.
  */
 export const ListRejectionsResponseSchema: GenMessage<ListRejectionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 33);
+  messageDesc(file_watchbill_v1_api, 38);
 
 /**
  * @generated from message watchbill.v1.ApplyActionRequest
@@ -1163,7 +1360,7 @@ export type ApplyActionRequest = Message<"watchbill.v1.ApplyActionRequest"> & {
  * Use `create(ApplyActionRequestSchema)` to create a new message.
  */
 export const ApplyActionRequestSchema: GenMessage<ApplyActionRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 34);
+  messageDesc(file_watchbill_v1_api, 39);
 
 /**
  * @generated from message watchbill.v1.ApplyActionResponse
@@ -1180,7 +1377,7 @@ export type ApplyActionResponse = Message<"watchbill.v1.ApplyActionResponse"> & 
  * Use `create(ApplyActionResponseSchema)` to create a new message.
  */
 export const ApplyActionResponseSchema: GenMessage<ApplyActionResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 35);
+  messageDesc(file_watchbill_v1_api, 40);
 
 /**
  * @generated from message watchbill.v1.Freeze
@@ -1214,7 +1411,7 @@ export type Freeze = Message<"watchbill.v1.Freeze"> & {
  * Use `create(FreezeSchema)` to create a new message.
  */
 export const FreezeSchema: GenMessage<Freeze> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 36);
+  messageDesc(file_watchbill_v1_api, 41);
 
 /**
  * @generated from message watchbill.v1.ListFreezesRequest
@@ -1227,7 +1424,7 @@ export type ListFreezesRequest = Message<"watchbill.v1.ListFreezesRequest"> & {
  * Use `create(ListFreezesRequestSchema)` to create a new message.
  */
 export const ListFreezesRequestSchema: GenMessage<ListFreezesRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 37);
+  messageDesc(file_watchbill_v1_api, 42);
 
 /**
  * @generated from message watchbill.v1.ListFreezesResponse
@@ -1244,7 +1441,7 @@ export type ListFreezesResponse = Message<"watchbill.v1.ListFreezesResponse"> & 
  * Use `create(ListFreezesResponseSchema)` to create a new message.
  */
 export const ListFreezesResponseSchema: GenMessage<ListFreezesResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 38);
+  messageDesc(file_watchbill_v1_api, 43);
 
 /**
  * @generated from message watchbill.v1.SetFreezeRequest
@@ -1271,7 +1468,7 @@ export type SetFreezeRequest = Message<"watchbill.v1.SetFreezeRequest"> & {
  * Use `create(SetFreezeRequestSchema)` to create a new message.
  */
 export const SetFreezeRequestSchema: GenMessage<SetFreezeRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 39);
+  messageDesc(file_watchbill_v1_api, 44);
 
 /**
  * @generated from message watchbill.v1.SetFreezeResponse
@@ -1288,7 +1485,7 @@ export type SetFreezeResponse = Message<"watchbill.v1.SetFreezeResponse"> & {
  * Use `create(SetFreezeResponseSchema)` to create a new message.
  */
 export const SetFreezeResponseSchema: GenMessage<SetFreezeResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 40);
+  messageDesc(file_watchbill_v1_api, 45);
 
 /**
  * @generated from message watchbill.v1.AuditRecord
@@ -1384,7 +1581,7 @@ export type AuditRecord = Message<"watchbill.v1.AuditRecord"> & {
  * Use `create(AuditRecordSchema)` to create a new message.
  */
 export const AuditRecordSchema: GenMessage<AuditRecord> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 41);
+  messageDesc(file_watchbill_v1_api, 46);
 
 /**
  * @generated from message watchbill.v1.ListAuditRequest
@@ -1418,7 +1615,7 @@ export type ListAuditRequest = Message<"watchbill.v1.ListAuditRequest"> & {
  * Use `create(ListAuditRequestSchema)` to create a new message.
  */
 export const ListAuditRequestSchema: GenMessage<ListAuditRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 42);
+  messageDesc(file_watchbill_v1_api, 47);
 
 /**
  * @generated from message watchbill.v1.ListAuditResponse
@@ -1440,7 +1637,7 @@ export type ListAuditResponse = Message<"watchbill.v1.ListAuditResponse"> & {
  * Use `create(ListAuditResponseSchema)` to create a new message.
  */
 export const ListAuditResponseSchema: GenMessage<ListAuditResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 43);
+  messageDesc(file_watchbill_v1_api, 48);
 
 /**
  * @generated from service watchbill.v1.GatewayService
@@ -1509,6 +1706,14 @@ export const GatewayService: GenService<{
     methodKind: "unary";
     input: typeof SteerRunRequestSchema;
     output: typeof SteerRunResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.AnswerQuestion
+   */
+  answerQuestion: {
+    methodKind: "unary";
+    input: typeof AnswerQuestionRequestSchema;
+    output: typeof AnswerQuestionResponseSchema;
   },
   /**
    * @generated from rpc watchbill.v1.GatewayService.CancelRun

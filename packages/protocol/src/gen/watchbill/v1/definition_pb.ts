@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/definition.proto.
  */
 export const file_watchbill_v1_definition: GenFile = /*@__PURE__*/
-  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIj0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkSDgoGc291cmNlGAMgASgJIo4ECg9BZ2VudERlZmluaXRpb24SDQoFc3BhY2UYASABKAkSEgoKc3BhY2VfbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRuYW1lGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJEhAKCGNhdGVnb3J5GAYgASgJEhcKD3Byb21wdF90ZW1wbGF0ZRgHIAEoCRIoCgVtb2RlbBgIIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIgCgRtb2RlGAogASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSKgoGYnVkZ2V0GAsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxIrCgV0b29scxgMIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIVCg1ibG9ja2VkX3Rvb2xzGA0gAygJEiEKBWhvb2tzGA4gAygLMhIud2F0Y2hiaWxsLnYxLkhvb2sSIwoGc2tpbGxzGA8gAygLMhMud2F0Y2hiaWxsLnYxLlNraWxsEg4KBmJ1bmRsZRgQIAEoCRIhCgVydWxlcxgRIAMoCzISLndhdGNoYmlsbC52MS5SdWxlEi8KCHByb2dyYW1zGBIgAygLMh0ud2F0Y2hiaWxsLnYxLkRlY2xhcmVkUHJvZ3JhbSJtCgRSdWxlEgoKAmlkGAEgASgJEgwKBHdoZW4YAiABKAkSDwoHdmVyZGljdBgDIAEoCRIOCgZyZWFzb24YBCABKAkSKgoJYXBwcm92ZXJzGAUgASgLMhcud2F0Y2hiaWxsLnYxLkFwcHJvdmVycyI5CglBcHByb3ZlcnMSDQoFcm9sZXMYASADKAkSDgoGZ3JvdXBzGAIgAygJEg0KBWNvdW50GAMgASgNIoEBCg9EZWNsYXJlZFByb2dyYW0SDAoEbmFtZRgBIAEoCRINCgVyZWFkcxgCIAEoCBITCgtzdWJjb21tYW5kcxgDIAMoCRIOCgZ2YWx1ZWQYBCADKAkSDQoFZmxhZ3MYBSADKAkSDgoGd3JpdGVzGAYgAygJEg0KBXdyYXBzGAcgASgIIjkKBVNraWxsEgwKBG5hbWUYASABKAkSEAoIdHJpZ2dlcnMYAiADKAkSEAoIdGVtcGxhdGUYAyABKAkiMQoGQnVuZGxlEicKBWZpbGVzGAEgAygLMhgud2F0Y2hiaWxsLnYxLkJ1bmRsZUZpbGUiPwoKQnVuZGxlRmlsZRIMCgRwYXRoGAEgASgJEg8KB2NvbnRlbnQYAiABKAwSEgoKZXhlY3V0YWJsZRgDIAEoCCKBAQoLTW9kZWxDaG9pY2USEAoIcHJvdmlkZXIYASABKAkSCgoCaWQYAiABKAkSEAoIYmFzZV91cmwYAyABKAkSGAoQYXBpX2tleV92YXJpYWJsZRgEIAEoCRIYCgt0ZW1wZXJhdHVyZRgFIAEoAUgAiAEBQg4KDF90ZW1wZXJhdHVyZSKoAgoMQnVkZ2V0TGltaXRzEhYKCW1heF90dXJucxgBIAEoAUgAiAEBEhcKCm1heF90b2tlbnMYAiABKAFIAYgBARIZCgxtYXhfY29zdF91c2QYAyABKAFIAogBARIYCgttYXhfc2Vjb25kcxgEIAEoAUgDiAEBEhYKCW1heF9kZXB0aBgFIAEoAUgEiAEBEhUKCG1heF9ydW5zGAYgASgBSAWIAQESGQoMbWF4X2NoaWxkcmVuGAcgASgBSAaIAQFCDAoKX21heF90dXJuc0INCgtfbWF4X3Rva2Vuc0IPCg1fbWF4X2Nvc3RfdXNkQg4KDF9tYXhfc2Vjb25kc0IMCgpfbWF4X2RlcHRoQgsKCV9tYXhfcnVuc0IPCg1fbWF4X2NoaWxkcmVuIrcDCg5Ub29sRGVmaW5pdGlvbhIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhQKDGlucHV0X3NjaGVtYRgDIAEoCRIkCgZlZmZlY3QYBCABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EhYKDnNoZWxsX2FyZ3VtZW50GAUgASgJEg0KBW5hbWVkGAYgASgIEhYKDmFsd2F5c19jb25maXJtGAcgASgIEhIKCnJlYWRzX29ubHkYCCABKAgSKAoHY29tbWFuZBgJIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kSAASLgoKZGVsZWdhdGlvbhgKIAEoCzIYLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uSAASJAoFcHJvc2UYCyABKAsyEy53YXRjaGJpbGwudjEuUHJvc2VIABIkCgVzcGF3bhgMIAEoCzITLndhdGNoYmlsbC52MS5TcGF3bkgAEhAKCHJlc291cmNlGA0gASgJEhEKCW9wZXJhdGlvbhgOIAEoCRIOCgZvcHRfaW4YDyABKAgSEAoIcHJldmlld3MYECABKAhCBgoEa2luZCKqAQoHQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSDQoFcHJvYmUYAiABKAkSFwoPdGltZW91dF9zZWNvbmRzGAMgASgBEh0KFXByb2JlX3RpbWVvdXRfc2Vjb25kcxgEIAEoARIyCgpwYXJhbWV0ZXJzGAUgAygLMh4ud2F0Y2hiaWxsLnYxLkNvbW1hbmRQYXJhbWV0ZXISFAoMcHJlY29uZGl0aW9uGAYgASgJIkkKEENvbW1hbmRQYXJhbWV0ZXISDAoEbmFtZRgBIAEoCRIQCgh2YXJpYWJsZRgCIAEoCRIVCg1kZWZhdWx0X3ZhbHVlGAMgASgJInEKCkRlbGVnYXRpb24SNAoGYWdlbnRzGAEgAygLMiQud2F0Y2hiaWxsLnYxLkRlbGVnYXRpb24uQWdlbnRzRW50cnkaLQoLQWdlbnRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASIdCgVQcm9zZRIUCgxpbnN0cnVjdGlvbnMYASABKAkiBwoFU3Bhd24i3QIKBEhvb2sSDQoFdG9vbHMYASADKAkSDwoHbWVzc2FnZRgCIAEoCRIxCgxjb25maXJtX3VzZXIYAyABKAsyGS53YXRjaGJpbGwudjEuQ29uZmlybVVzZXJIABI5ChBjb25maXJtX2NvbW1hbmRzGAQgASgLMh0ud2F0Y2hiaWxsLnYxLkNvbmZpcm1Db21tYW5kc0gAEjcKD3ZhbGlkYXRlX291dHB1dBgFIAEoCzIcLndhdGNoYmlsbC52MS5WYWxpZGF0ZU91dHB1dEgAEi0KCnJhdGVfbGltaXQYBiABKAsyFy53YXRjaGJpbGwudjEuUmF0ZUxpbWl0SAASKAoHY29uZmluZRgHIAEoCzIVLndhdGNoYmlsbC52MS5Db25maW5lSAASLAoHY29tbWFuZBgIIAEoCzIZLndhdGNoYmlsbC52MS5Ib29rQ29tbWFuZEgAQgcKBWNoZWNrIjMKDlZhbGlkYXRlT3V0cHV0EhEKCW1heF9ieXRlcxgBIAEoARIOCgZzY2hlbWEYAiABKAkiLQoJUmF0ZUxpbWl0EgsKA21heBgBIAEoDRITCgtwZXJfc2Vjb25kcxgCIAEoASIYCgdDb25maW5lEg0KBXBhdGhzGAEgAygJIkUKC0hvb2tDb21tYW5kEg4KBnNjcmlwdBgBIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAiABKAESDQoFYWZ0ZXIYAyABKAgiMQoLQ29uZmlybVVzZXISIgoEZnJvbRgBIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QiIwoPQ29uZmlybUNvbW1hbmRzEhAKCHBhdHRlcm5zGAEgAygJKk8KBE1vZGUSFAoQTU9ERV9VTlNQRUNJRklFRBAAEg0KCU1PREVfQVVUTxABEhAKDE1PREVfQVBQUk9WRRACEhAKDE1PREVfUFJPUE9TRRADKpABCgZFZmZlY3QSFgoSRUZGRUNUX1VOU1BFQ0lGSUVEEAASDwoLRUZGRUNUX1JFQUQQARIUChBFRkZFQ1RfV09SS1NQQUNFEAISFQoRRUZGRUNUX0lERU1QT1RFTlQQAxIXChNFRkZFQ1RfUkVDT05DSUxBQkxFEAQSFwoTRUZGRUNUX0lSUkVWRVJTSUJMRRAFYgZwcm90bzM");
+  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIj0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkSDgoGc291cmNlGAMgASgJIpkFCg9BZ2VudERlZmluaXRpb24SDQoFc3BhY2UYASABKAkSEgoKc3BhY2VfbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRuYW1lGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJEhAKCGNhdGVnb3J5GAYgASgJEhcKD3Byb21wdF90ZW1wbGF0ZRgHIAEoCRIoCgVtb2RlbBgIIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIgCgRtb2RlGAogASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSKgoGYnVkZ2V0GAsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxIrCgV0b29scxgMIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIVCg1ibG9ja2VkX3Rvb2xzGA0gAygJEiEKBWhvb2tzGA4gAygLMhIud2F0Y2hiaWxsLnYxLkhvb2sSIwoGc2tpbGxzGA8gAygLMhMud2F0Y2hiaWxsLnYxLlNraWxsEg4KBmJ1bmRsZRgQIAEoCRIhCgVydWxlcxgRIAMoCzISLndhdGNoYmlsbC52MS5SdWxlEi8KCHByb2dyYW1zGBIgAygLMh0ud2F0Y2hiaWxsLnYxLkRlY2xhcmVkUHJvZ3JhbRIrCghmYWxsYmFjaxgTIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIOCgZ3aW5kb3cYFCABKA0SFQoNb3V0cHV0X3NjaGVtYRgVIAEoCRIQCghwbGFubmluZxgWIAEoCBIjCgRjb2RlGBcgASgLMhUud2F0Y2hiaWxsLnYxLkNvZGVSZWYiJgoHQ29kZVJlZhIKCgJpZBgBIAEoCRIPCgd2ZXJzaW9uGAIgASgJIm0KBFJ1bGUSCgoCaWQYASABKAkSDAoEd2hlbhgCIAEoCRIPCgd2ZXJkaWN0GAMgASgJEg4KBnJlYXNvbhgEIAEoCRIqCglhcHByb3ZlcnMYBSABKAsyFy53YXRjaGJpbGwudjEuQXBwcm92ZXJzIjkKCUFwcHJvdmVycxINCgVyb2xlcxgBIAMoCRIOCgZncm91cHMYAiADKAkSDQoFY291bnQYAyABKA0igQEKD0RlY2xhcmVkUHJvZ3JhbRIMCgRuYW1lGAEgASgJEg0KBXJlYWRzGAIgASgIEhMKC3N1YmNvbW1hbmRzGAMgAygJEg4KBnZhbHVlZBgEIAMoCRINCgVmbGFncxgFIAMoCRIOCgZ3cml0ZXMYBiADKAkSDQoFd3JhcHMYByABKAgiOQoFU2tpbGwSDAoEbmFtZRgBIAEoCRIQCgh0cmlnZ2VycxgCIAMoCRIQCgh0ZW1wbGF0ZRgDIAEoCSIxCgZCdW5kbGUSJwoFZmlsZXMYASADKAsyGC53YXRjaGJpbGwudjEuQnVuZGxlRmlsZSI/CgpCdW5kbGVGaWxlEgwKBHBhdGgYASABKAkSDwoHY29udGVudBgCIAEoDBISCgpleGVjdXRhYmxlGAMgASgIIoEBCgtNb2RlbENob2ljZRIQCghwcm92aWRlchgBIAEoCRIKCgJpZBgCIAEoCRIQCghiYXNlX3VybBgDIAEoCRIYChBhcGlfa2V5X3ZhcmlhYmxlGAQgASgJEhgKC3RlbXBlcmF0dXJlGAUgASgBSACIAQFCDgoMX3RlbXBlcmF0dXJlIqgCCgxCdWRnZXRMaW1pdHMSFgoJbWF4X3R1cm5zGAEgASgBSACIAQESFwoKbWF4X3Rva2VucxgCIAEoAUgBiAEBEhkKDG1heF9jb3N0X3VzZBgDIAEoAUgCiAEBEhgKC21heF9zZWNvbmRzGAQgASgBSAOIAQESFgoJbWF4X2RlcHRoGAUgASgBSASIAQESFQoIbWF4X3J1bnMYBiABKAFIBYgBARIZCgxtYXhfY2hpbGRyZW4YByABKAFIBogBAUIMCgpfbWF4X3R1cm5zQg0KC19tYXhfdG9rZW5zQg8KDV9tYXhfY29zdF91c2RCDgoMX21heF9zZWNvbmRzQgwKCl9tYXhfZGVwdGhCCwoJX21heF9ydW5zQg8KDV9tYXhfY2hpbGRyZW4iiAQKDlRvb2xEZWZpbml0aW9uEgwKBG5hbWUYASABKAkSEwoLZGVzY3JpcHRpb24YAiABKAkSFAoMaW5wdXRfc2NoZW1hGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSFgoOc2hlbGxfYXJndW1lbnQYBSABKAkSDQoFbmFtZWQYBiABKAgSFgoOYWx3YXlzX2NvbmZpcm0YByABKAgSEgoKcmVhZHNfb25seRgIIAEoCBIoCgdjb21tYW5kGAkgASgLMhUud2F0Y2hiaWxsLnYxLkNvbW1hbmRIABIuCgpkZWxlZ2F0aW9uGAogASgLMhgud2F0Y2hiaWxsLnYxLkRlbGVnYXRpb25IABIkCgVwcm9zZRgLIAEoCzITLndhdGNoYmlsbC52MS5Qcm9zZUgAEiQKBXNwYXduGAwgASgLMhMud2F0Y2hiaWxsLnYxLlNwYXduSAASJAoFZmluYWwYESABKAsyEy53YXRjaGJpbGwudjEuRmluYWxIABIpCghhc2tfdXNlchgSIAEoCzIVLndhdGNoYmlsbC52MS5Bc2tVc2VySAASEAoIcmVzb3VyY2UYDSABKAkSEQoJb3BlcmF0aW9uGA4gASgJEg4KBm9wdF9pbhgPIAEoCBIQCghwcmV2aWV3cxgQIAEoCEIGCgRraW5kIqoBCgdDb21tYW5kEg4KBnNjcmlwdBgBIAEoCRINCgVwcm9iZRgCIAEoCRIXCg90aW1lb3V0X3NlY29uZHMYAyABKAESHQoVcHJvYmVfdGltZW91dF9zZWNvbmRzGAQgASgBEjIKCnBhcmFtZXRlcnMYBSADKAsyHi53YXRjaGJpbGwudjEuQ29tbWFuZFBhcmFtZXRlchIUCgxwcmVjb25kaXRpb24YBiABKAkiSQoQQ29tbWFuZFBhcmFtZXRlchIMCgRuYW1lGAEgASgJEhAKCHZhcmlhYmxlGAIgASgJEhUKDWRlZmF1bHRfdmFsdWUYAyABKAkicQoKRGVsZWdhdGlvbhI0CgZhZ2VudHMYASADKAsyJC53YXRjaGJpbGwudjEuRGVsZWdhdGlvbi5BZ2VudHNFbnRyeRotCgtBZ2VudHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIh0KBVByb3NlEhQKDGluc3RydWN0aW9ucxgBIAEoCSIHCgVTcGF3biIHCgVGaW5hbCIJCgdBc2tVc2VyIt0CCgRIb29rEg0KBXRvb2xzGAEgAygJEg8KB21lc3NhZ2UYAiABKAkSMQoMY29uZmlybV91c2VyGAMgASgLMhkud2F0Y2hiaWxsLnYxLkNvbmZpcm1Vc2VySAASOQoQY29uZmlybV9jb21tYW5kcxgEIAEoCzIdLndhdGNoYmlsbC52MS5Db25maXJtQ29tbWFuZHNIABI3Cg92YWxpZGF0ZV9vdXRwdXQYBSABKAsyHC53YXRjaGJpbGwudjEuVmFsaWRhdGVPdXRwdXRIABItCgpyYXRlX2xpbWl0GAYgASgLMhcud2F0Y2hiaWxsLnYxLlJhdGVMaW1pdEgAEigKB2NvbmZpbmUYByABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZUgAEiwKB2NvbW1hbmQYCCABKAsyGS53YXRjaGJpbGwudjEuSG9va0NvbW1hbmRIAEIHCgVjaGVjayIzCg5WYWxpZGF0ZU91dHB1dBIRCgltYXhfYnl0ZXMYASABKAESDgoGc2NoZW1hGAIgASgJIi0KCVJhdGVMaW1pdBILCgNtYXgYASABKA0SEwoLcGVyX3NlY29uZHMYAiABKAEiGAoHQ29uZmluZRINCgVwYXRocxgBIAMoCSJFCgtIb29rQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSFwoPdGltZW91dF9zZWNvbmRzGAIgASgBEg0KBWFmdGVyGAMgASgIIjEKC0NvbmZpcm1Vc2VyEiIKBGZyb20YASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0IiMKD0NvbmZpcm1Db21tYW5kcxIQCghwYXR0ZXJucxgBIAMoCSpPCgRNb2RlEhQKEE1PREVfVU5TUEVDSUZJRUQQABINCglNT0RFX0FVVE8QARIQCgxNT0RFX0FQUFJPVkUQAhIQCgxNT0RFX1BST1BPU0UQAyqQAQoGRWZmZWN0EhYKEkVGRkVDVF9VTlNQRUNJRklFRBAAEg8KC0VGRkVDVF9SRUFEEAESFAoQRUZGRUNUX1dPUktTUEFDRRACEhUKEUVGRkVDVF9JREVNUE9URU5UEAMSFwoTRUZGRUNUX1JFQ09OQ0lMQUJMRRAEEhcKE0VGRkVDVF9JUlJFVkVSU0lCTEUQBWIGcHJvdG8z");
 
 /**
  * Everything that a tree pins when it starts.
@@ -193,6 +193,39 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
    * @generated from field: repeated watchbill.v1.DeclaredProgram programs = 18;
    */
   programs: DeclaredProgram[];
+
+  /**
+   * Takes over for the rest of a run once the model has failed.
+   *
+   * @generated from field: watchbill.v1.ModelChoice fallback = 19;
+   */
+  fallback?: ModelChoice | undefined;
+
+  /**
+   * The most messages that a request holds. 0: as many as fit the model.
+   *
+   * @generated from field: uint32 window = 20;
+   */
+  window: number;
+
+  /**
+   * A JSON Schema for the answer. Empty: any text.
+   *
+   * @generated from field: string output_schema = 21;
+   */
+  outputSchema: string;
+
+  /**
+   * @generated from field: bool planning = 22;
+   */
+  planning: boolean;
+
+  /**
+   * Present when trusted code directs the loop.
+   *
+   * @generated from field: watchbill.v1.CodeRef code = 23;
+   */
+  code?: CodeRef | undefined;
 };
 
 /**
@@ -201,6 +234,28 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
  */
 export const AgentDefinitionSchema: GenMessage<AgentDefinition> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_definition, 3);
+
+/**
+ * @generated from message watchbill.v1.CodeRef
+ */
+export type CodeRef = Message<"watchbill.v1.CodeRef"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string version = 2;
+   */
+  version: string;
+};
+
+/**
+ * Describes the message watchbill.v1.CodeRef.
+ * Use `create(CodeRefSchema)` to create a new message.
+ */
+export const CodeRefSchema: GenMessage<CodeRef> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 4);
 
 /**
  * @generated from message watchbill.v1.Rule
@@ -241,7 +296,7 @@ export type Rule = Message<"watchbill.v1.Rule"> & {
  * Use `create(RuleSchema)` to create a new message.
  */
 export const RuleSchema: GenMessage<Rule> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 4);
+  messageDesc(file_watchbill_v1_definition, 5);
 
 /**
  * Who must approve: this many people, each with one of the roles or groups. With neither, any approver.
@@ -270,7 +325,7 @@ export type Approvers = Message<"watchbill.v1.Approvers"> & {
  * Use `create(ApproversSchema)` to create a new message.
  */
 export const ApproversSchema: GenMessage<Approvers> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 5);
+  messageDesc(file_watchbill_v1_definition, 6);
 
 /**
  * What a space tells the gate about a program that is not in the gate's table.
@@ -325,7 +380,7 @@ export type DeclaredProgram = Message<"watchbill.v1.DeclaredProgram"> & {
  * Use `create(DeclaredProgramSchema)` to create a new message.
  */
 export const DeclaredProgramSchema: GenMessage<DeclaredProgram> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 6);
+  messageDesc(file_watchbill_v1_definition, 7);
 
 /**
  * Instructions that join the prompt when the request has one of the triggers.
@@ -354,7 +409,7 @@ export type Skill = Message<"watchbill.v1.Skill"> & {
  * Use `create(SkillSchema)` to create a new message.
  */
 export const SkillSchema: GenMessage<Skill> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 7);
+  messageDesc(file_watchbill_v1_definition, 8);
 
 /**
  * A space's supporting files. The sandbox has them, read-only, at /skills, /tools and /hooks.
@@ -375,7 +430,7 @@ export type Bundle = Message<"watchbill.v1.Bundle"> & {
  * Use `create(BundleSchema)` to create a new message.
  */
 export const BundleSchema: GenMessage<Bundle> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 8);
+  messageDesc(file_watchbill_v1_definition, 9);
 
 /**
  * @generated from message watchbill.v1.BundleFile
@@ -404,7 +459,7 @@ export type BundleFile = Message<"watchbill.v1.BundleFile"> & {
  * Use `create(BundleFileSchema)` to create a new message.
  */
 export const BundleFileSchema: GenMessage<BundleFile> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 9);
+  messageDesc(file_watchbill_v1_definition, 10);
 
 /**
  * @generated from message watchbill.v1.ModelChoice
@@ -447,7 +502,7 @@ export type ModelChoice = Message<"watchbill.v1.ModelChoice"> & {
  * Use `create(ModelChoiceSchema)` to create a new message.
  */
 export const ModelChoiceSchema: GenMessage<ModelChoice> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 10);
+  messageDesc(file_watchbill_v1_definition, 11);
 
 /**
  * Narrows a budget. A limit that is absent leaves it as it was.
@@ -496,7 +551,7 @@ export type BudgetLimits = Message<"watchbill.v1.BudgetLimits"> & {
  * Use `create(BudgetLimitsSchema)` to create a new message.
  */
 export const BudgetLimitsSchema: GenMessage<BudgetLimits> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 11);
+  messageDesc(file_watchbill_v1_definition, 12);
 
 /**
  * @generated from message watchbill.v1.ToolDefinition
@@ -577,6 +632,18 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
      */
     value: Spawn;
     case: "spawn";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Final final = 17;
+     */
+    value: Final;
+    case: "final";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.AskUser ask_user = 18;
+     */
+    value: AskUser;
+    case: "askUser";
   } | { case: undefined; value?: undefined };
 
   /**
@@ -611,7 +678,7 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
  * Use `create(ToolDefinitionSchema)` to create a new message.
  */
 export const ToolDefinitionSchema: GenMessage<ToolDefinition> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 12);
+  messageDesc(file_watchbill_v1_definition, 13);
 
 /**
  * Bash source that finds each argument in a variable, so that no argument is ever parsed as source.
@@ -661,7 +728,7 @@ export type Command = Message<"watchbill.v1.Command"> & {
  * Use `create(CommandSchema)` to create a new message.
  */
 export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 13);
+  messageDesc(file_watchbill_v1_definition, 14);
 
 /**
  * @generated from message watchbill.v1.CommandParameter
@@ -690,7 +757,7 @@ export type CommandParameter = Message<"watchbill.v1.CommandParameter"> & {
  * Use `create(CommandParameterSchema)` to create a new message.
  */
 export const CommandParameterSchema: GenMessage<CommandParameter> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 14);
+  messageDesc(file_watchbill_v1_definition, 15);
 
 /**
  * @generated from message watchbill.v1.Delegation
@@ -709,7 +776,7 @@ export type Delegation = Message<"watchbill.v1.Delegation"> & {
  * Use `create(DelegationSchema)` to create a new message.
  */
 export const DelegationSchema: GenMessage<Delegation> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 15);
+  messageDesc(file_watchbill_v1_definition, 16);
 
 /**
  * A tool that is only described. A child of the caller follows the description, with the caller's tools.
@@ -728,10 +795,10 @@ export type Prose = Message<"watchbill.v1.Prose"> & {
  * Use `create(ProseSchema)` to create a new message.
  */
 export const ProseSchema: GenMessage<Prose> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 16);
+  messageDesc(file_watchbill_v1_definition, 17);
 
 /**
- * Starts a child that the model describes: {name, systemPrompt, task, tools?}.
+ * Starts a child that the model describes, or a fork of the caller: {task, name?, systemPrompt?, tools?, fork?}.
  *
  * @generated from message watchbill.v1.Spawn
  */
@@ -743,7 +810,37 @@ export type Spawn = Message<"watchbill.v1.Spawn"> & {
  * Use `create(SpawnSchema)` to create a new message.
  */
 export const SpawnSchema: GenMessage<Spawn> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 17);
+  messageDesc(file_watchbill_v1_definition, 18);
+
+/**
+ * Ends the run: {answer}. An agent that has this tool can end in no other way.
+ *
+ * @generated from message watchbill.v1.Final
+ */
+export type Final = Message<"watchbill.v1.Final"> & {
+};
+
+/**
+ * Describes the message watchbill.v1.Final.
+ * Use `create(FinalSchema)` to create a new message.
+ */
+export const FinalSchema: GenMessage<Final> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 19);
+
+/**
+ * Waits for a person: {question, options?}.
+ *
+ * @generated from message watchbill.v1.AskUser
+ */
+export type AskUser = Message<"watchbill.v1.AskUser"> & {
+};
+
+/**
+ * Describes the message watchbill.v1.AskUser.
+ * Use `create(AskUserSchema)` to create a new message.
+ */
+export const AskUserSchema: GenMessage<AskUser> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 20);
 
 /**
  * @generated from message watchbill.v1.Hook
@@ -808,7 +905,7 @@ export type Hook = Message<"watchbill.v1.Hook"> & {
  * Use `create(HookSchema)` to create a new message.
  */
 export const HookSchema: GenMessage<Hook> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 18);
+  messageDesc(file_watchbill_v1_definition, 21);
 
 /**
  * @generated from message watchbill.v1.ValidateOutput
@@ -834,7 +931,7 @@ export type ValidateOutput = Message<"watchbill.v1.ValidateOutput"> & {
  * Use `create(ValidateOutputSchema)` to create a new message.
  */
 export const ValidateOutputSchema: GenMessage<ValidateOutput> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 19);
+  messageDesc(file_watchbill_v1_definition, 22);
 
 /**
  * Counted over all runs of the agent that has the hook, and their descendants.
@@ -860,7 +957,7 @@ export type RateLimit = Message<"watchbill.v1.RateLimit"> & {
  * Use `create(RateLimitSchema)` to create a new message.
  */
 export const RateLimitSchema: GenMessage<RateLimit> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 20);
+  messageDesc(file_watchbill_v1_definition, 23);
 
 /**
  * @generated from message watchbill.v1.Confine
@@ -879,7 +976,7 @@ export type Confine = Message<"watchbill.v1.Confine"> & {
  * Use `create(ConfineSchema)` to create a new message.
  */
 export const ConfineSchema: GenMessage<Confine> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 21);
+  messageDesc(file_watchbill_v1_definition, 24);
 
 /**
  * Bash that runs in the sandbox, and blocks the call or its result.
@@ -908,7 +1005,7 @@ export type HookCommand = Message<"watchbill.v1.HookCommand"> & {
  * Use `create(HookCommandSchema)` to create a new message.
  */
 export const HookCommandSchema: GenMessage<HookCommand> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 22);
+  messageDesc(file_watchbill_v1_definition, 25);
 
 /**
  * @generated from message watchbill.v1.ConfirmUser
@@ -927,7 +1024,7 @@ export type ConfirmUser = Message<"watchbill.v1.ConfirmUser"> & {
  * Use `create(ConfirmUserSchema)` to create a new message.
  */
 export const ConfirmUserSchema: GenMessage<ConfirmUser> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 23);
+  messageDesc(file_watchbill_v1_definition, 26);
 
 /**
  * @generated from message watchbill.v1.ConfirmCommands
@@ -946,7 +1043,7 @@ export type ConfirmCommands = Message<"watchbill.v1.ConfirmCommands"> & {
  * Use `create(ConfirmCommandsSchema)` to create a new message.
  */
 export const ConfirmCommandsSchema: GenMessage<ConfirmCommands> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 24);
+  messageDesc(file_watchbill_v1_definition, 27);
 
 /**
  * Ordered from the loosest to the strictest.

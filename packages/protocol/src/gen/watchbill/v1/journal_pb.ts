@@ -6,12 +6,13 @@
 
 import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
+import type { Value } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
-import type { Approval, Failure, Run } from "./api_pb.ts";
+import type { Approval, Failure, Question, Run } from "./api_pb.ts";
 import { file_watchbill_v1_api } from "./api_pb.ts";
 import type { Grounds, Outcome, Signed, ToolNames } from "./call_pb.ts";
 import { file_watchbill_v1_call } from "./call_pb.ts";
-import type { Effect, Mode } from "./definition_pb.ts";
+import type { CodeRef, Effect, Mode } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
 import type { Block, ChatMessage, StopReason, ToolUse, Usage } from "./transcript_pb.ts";
 import { file_watchbill_v1_transcript } from "./transcript_pb.ts";
@@ -21,7 +22,73 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/journal.proto.
  */
 export const file_watchbill_v1_journal: GenFile = /*@__PURE__*/
-  fileDesc("Chp3YXRjaGJpbGwvdjEvam91cm5hbC5wcm90bxIMd2F0Y2hiaWxsLnYxIkIKDE51ZGdlUmVxdWVzdBIOCgZydW5faWQYASABKAkSIgoFaW5wdXQYAiABKAsyEy53YXRjaGJpbGwudjEuSW5wdXQiHgoNTnVkZ2VSZXNwb25zZRINCgVvd25lZBgBIAEoCCJdCgVCYXRjaBIkCgdlbnRyaWVzGAEgAygLMhMud2F0Y2hiaWxsLnYxLkVudHJ5Eg0KBW93bmVyGAIgASgJEg0KBWF0X21zGAMgASgBEhAKCGFnZW50X2lkGAQgASgJIqgFCgVFbnRyeRIoCgdzdGFydGVkGAEgASgLMhUud2F0Y2hiaWxsLnYxLlN0YXJ0ZWRIABIoCgdicmllZmVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkJyaWVmZWRIABIqCghwcm9tcHRlZBgDIAEoCzIWLndhdGNoYmlsbC52MS5Qcm9tcHRlZEgAEigKB3JlcGxpZWQYBCABKAsyFS53YXRjaGJpbGwudjEuUmVwbGllZEgAEjEKDG1vZGVsX2ZhaWxlZBgFIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbEZhaWxlZEgAEiYKBmp1ZGdlZBgGIAEoCzIULndhdGNoYmlsbC52MS5KdWRnZWRIABIsCglkZWxlZ2F0ZWQYByABKAsyFy53YXRjaGJpbGwudjEuRGVsZWdhdGVkSAASKAoHc2V0dGxlZBgIIAEoCzIVLndhdGNoYmlsbC52MS5TZXR0bGVkSAASJwoIcmVjZWl2ZWQYCSABKAsyEy53YXRjaGJpbGwudjEuSW5wdXRIABIoCgdyZXN1bWVkGAogASgLMhUud2F0Y2hiaWxsLnYxLlJlc3VtZWRIABInCgZoYWx0ZWQYCyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZUgAEiYKBnBhcmtlZBgMIAEoCzIULndhdGNoYmlsbC52MS5QYXJrZWRIABIqCghmaW5pc2hlZBgNIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEiYKB2NoYXJnZWQYDiABKAsyEy53YXRjaGJpbGwudjEuU3BlbmRIABIvCgtoYW5kZWRfb3ZlchgPIAEoCzIYLndhdGNoYmlsbC52MS5IYW5kZWRPdmVySAASEQoHcGF0Y2hlZBgQIAEoCUgAQgYKBGtpbmQiRgoFU3BlbmQSDQoFdHVybnMYASABKAESDgoGdG9rZW5zGAIgASgBEhAKCGNvc3RfdXNkGAMgASgBEgwKBHJ1bnMYBCABKAEifQoGQnVkZ2V0EiYKCWFsbG93YW5jZRgBIAEoCzITLndhdGNoYmlsbC52MS5TcGVuZBITCgtkZWFkbGluZV9tcxgCIAEoARINCgVkZXB0aBgDIAEoDRIQCghjaGlsZHJlbhgEIAEoDRIVCg1jb3N0X3JlcXVpcmVkGAUgASgIIq0ECgdTdGFydGVkEgoKAmlkGAEgASgJEhYKDnJlcXVlc3RfZGlnZXN0GAIgASgJEg8KB2NhdGFsb2cYAyABKAkSDwoHbGluZWFnZRgEIAMoCRIrCghtZXNzYWdlcxgFIAMoCzIZLndhdGNoYmlsbC52MS5DaGF0TWVzc2FnZRIoCgdjb250ZXh0GAYgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIgCgRtb2RlGAcgASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSJAoGYnVkZ2V0GAggASgLMhQud2F0Y2hiaWxsLnYxLkJ1ZGdldBIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIRCglyZXF1ZXN0ZXIYCiABKAkSEwoLdHJhY2VwYXJlbnQYCyABKAkSFgoOcGFyZW50X3NwYW5faWQYDCABKAkSDQoFYXRfbXMYDSABKAESJgoHcmVmdXNhbBgOIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlEhQKDHdvcmtzcGFjZV9pZBgPIAEoCRImCgdwZXJzb25hGBAgASgLMhUud2F0Y2hiaWxsLnYxLlBlcnNvbmESJgoHZWFybGllchgRIAEoCzIVLndhdGNoYmlsbC52MS5FYXJsaWVyEgwKBHRvb2wYEiABKAkSJgoHYXBwbGllcxgTIAEoCzIVLndhdGNoYmlsbC52MS5Ub29sVXNlEhIKCmFwcGxpZWRfYnkYFCABKAkiVQoHUGVyc29uYRIMCgRuYW1lGAEgASgJEhQKDGluc3RydWN0aW9ucxgCIAEoCRImCgV0b29scxgDIAEoCzIXLndhdGNoYmlsbC52MS5Ub29sTmFtZXMiNwoHRWFybGllchIKCgJpZBgBIAEoCRIOCgZzeXN0ZW0YAiABKAkSEAoIbWVzc2FnZXMYAyABKA0iPQoHQnJpZWZlZBIOCgZzeXN0ZW0YASABKAkSEgoKc2l6ZV9ieXRlcxgCIAEoDRIOCgZza2lsbHMYAyABKAkiMQoIUHJvbXB0ZWQSJQoIcmVzZXJ2ZWQYASABKAsyEy53YXRjaGJpbGwudjEuU3BlbmQirwEKB1JlcGxpZWQSDAoEdHVybhgBIAEoDRIjCgZibG9ja3MYAiADKAsyEy53YXRjaGJpbGwudjEuQmxvY2sSJgoEc3RvcBgDIAEoDjIYLndhdGNoYmlsbC52MS5TdG9wUmVhc29uEiIKBXVzYWdlGAQgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEiUKB2VmZmVjdHMYBSADKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0InEKC01vZGVsRmFpbGVkEiYKB2ZhaWx1cmUYASABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIQCghiaWxsYWJsZRgCIAEoCBIYCgtyZXRyeV9hdF9tcxgDIAEoAUgAiAEBQg4KDF9yZXRyeV9hdF9tcyKRAQoGSnVkZ2VkEg8KB2NhbGxfaWQYASABKAkSJAoGZWZmZWN0GAIgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIoCghhcHByb3ZhbBgDIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBImCgdncm91bmRzGAQgASgLMhUud2F0Y2hiaWxsLnYxLkdyb3VuZHMiyAEKCURlbGVnYXRlZBIPCgdjYWxsX2lkGAEgASgJEg0KBWFnZW50GAIgASgJEiQKBmJ1ZGdldBgDIAEoCzIULndhdGNoYmlsbC52MS5CdWRnZXQSFgoObWF4X2l0ZXJhdGlvbnMYBCABKA0SDQoFYXRfbXMYBSABKAESJgoHcGVyc29uYRgGIAEoCzIVLndhdGNoYmlsbC52MS5QZXJzb25hEiYKB2dyb3VuZHMYByABKAsyFS53YXRjaGJpbGwudjEuR3JvdW5kcyKeAQoHU2V0dGxlZBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSJAoGZWZmZWN0GAMgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBImCgdvdXRjb21lGAQgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUSJgoHZ3JvdW5kcxgFIAEoCzIVLndhdGNoYmlsbC52MS5Hcm91bmRzIgkKB1Jlc3VtZWQiDAoKSGFuZGVkT3ZlciIICgZQYXJrZWQiXAoIRmluaXNoZWQSHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1bhIiCgVzcGVudBgCIAEoCzITLndhdGNoYmlsbC52MS5TcGVuZBIMCgR0b29sGAMgASgJIrcBCgVJbnB1dBIKCgJpZBgBIAEoCRIoCgdkZWNpZGVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkRlY2lkZWRIABInCgVjaGlsZBgDIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEg8KBXN0ZWVyGAQgASgJSAASJwoGY2FuY2VsGAUgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmVIABINCgNkdWUYBiABKAlIAEIGCgRraW5kIkIKB0RlY2lkZWQSDwoHY2FsbF9pZBgBIAEoCRImCghkZWNpc2lvbhgCIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQicAoEV29yaxIOCgZydW5faWQYASABKAkSJAoFc3RhcnQYAiABKAsyFS53YXRjaGJpbGwudjEuU3RhcnRlZBIiCgVpbnB1dBgDIAEoCzITLndhdGNoYmlsbC52MS5JbnB1dBIOCgZkdWVfbXMYBCABKAEiJwoGTGlzdGVkEg4KBnJ1bl9pZBgBIAEoCRINCgVhdF9tcxgCIAEoATJTCg9PcGVyYXRvclNlcnZpY2USQAoFTnVkZ2USGi53YXRjaGJpbGwudjEuTnVkZ2VSZXF1ZXN0Ghsud2F0Y2hiaWxsLnYxLk51ZGdlUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_api, file_watchbill_v1_call, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+  fileDesc("Chp3YXRjaGJpbGwvdjEvam91cm5hbC5wcm90bxIMd2F0Y2hiaWxsLnYxIhcKFURlc2NyaWJlQWdlbnRzUmVxdWVzdCJBChZEZXNjcmliZUFnZW50c1Jlc3BvbnNlEicKBmFnZW50cxgBIAMoCzIXLndhdGNoYmlsbC52MS5Db2RlQWdlbnQiZAoJQ29kZUFnZW50EiMKBGNvZGUYASABKAsyFS53YXRjaGJpbGwudjEuQ29kZVJlZhIMCgRmaWxlGAIgASgJEhQKDGZyb250X21hdHRlchgDIAEoCRIOCgZwcm9tcHQYBCABKAkiQgoMTnVkZ2VSZXF1ZXN0Eg4KBnJ1bl9pZBgBIAEoCRIiCgVpbnB1dBgCIAEoCzITLndhdGNoYmlsbC52MS5JbnB1dCIeCg1OdWRnZVJlc3BvbnNlEg0KBW93bmVkGAEgASgIIl0KBUJhdGNoEiQKB2VudHJpZXMYASADKAsyEy53YXRjaGJpbGwudjEuRW50cnkSDQoFb3duZXIYAiABKAkSDQoFYXRfbXMYAyABKAESEAoIYWdlbnRfaWQYBCABKAkizwYKBUVudHJ5EigKB3N0YXJ0ZWQYASABKAsyFS53YXRjaGJpbGwudjEuU3RhcnRlZEgAEigKB2JyaWVmZWQYAiABKAsyFS53YXRjaGJpbGwudjEuQnJpZWZlZEgAEioKCHByb21wdGVkGAMgASgLMhYud2F0Y2hiaWxsLnYxLlByb21wdGVkSAASKAoHcmVwbGllZBgEIAEoCzIVLndhdGNoYmlsbC52MS5SZXBsaWVkSAASMQoMbW9kZWxfZmFpbGVkGAUgASgLMhkud2F0Y2hiaWxsLnYxLk1vZGVsRmFpbGVkSAASJgoGanVkZ2VkGAYgASgLMhQud2F0Y2hiaWxsLnYxLkp1ZGdlZEgAEiwKCWRlbGVnYXRlZBgHIAEoCzIXLndhdGNoYmlsbC52MS5EZWxlZ2F0ZWRIABIoCgdzZXR0bGVkGAggASgLMhUud2F0Y2hiaWxsLnYxLlNldHRsZWRIABInCghyZWNlaXZlZBgJIAEoCzITLndhdGNoYmlsbC52MS5JbnB1dEgAEigKB3Jlc3VtZWQYCiABKAsyFS53YXRjaGJpbGwudjEuUmVzdW1lZEgAEicKBmhhbHRlZBgLIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlSAASJgoGcGFya2VkGAwgASgLMhQud2F0Y2hiaWxsLnYxLlBhcmtlZEgAEioKCGZpbmlzaGVkGA0gASgLMhYud2F0Y2hiaWxsLnYxLkZpbmlzaGVkSAASJgoHY2hhcmdlZBgOIAEoCzITLndhdGNoYmlsbC52MS5TcGVuZEgAEi8KC2hhbmRlZF9vdmVyGA8gASgLMhgud2F0Y2hiaWxsLnYxLkhhbmRlZE92ZXJIABIRCgdwYXRjaGVkGBAgASgJSAASJgoGZm9sZGVkGBEgASgLMhQud2F0Y2hiaWxsLnYxLkZvbGRlZEgAEicKBWFza2VkGBIgASgLMhYud2F0Y2hiaWxsLnYxLlF1ZXN0aW9uSAASKAoIYW5zd2VyZWQYEyABKAsyFC53YXRjaGJpbGwudjEuQW5zd2VySAASKgoIZGlyZWN0ZWQYFCABKAsyFi53YXRjaGJpbGwudjEuRGlyZWN0ZWRIAEIGCgRraW5kIkYKBVNwZW5kEg0KBXR1cm5zGAEgASgBEg4KBnRva2VucxgCIAEoARIQCghjb3N0X3VzZBgDIAEoARIMCgRydW5zGAQgASgBIn0KBkJ1ZGdldBImCglhbGxvd2FuY2UYASABKAsyEy53YXRjaGJpbGwudjEuU3BlbmQSEwoLZGVhZGxpbmVfbXMYAiABKAESDQoFZGVwdGgYAyABKA0SEAoIY2hpbGRyZW4YBCABKA0SFQoNY29zdF9yZXF1aXJlZBgFIAEoCCKtBAoHU3RhcnRlZBIKCgJpZBgBIAEoCRIWCg5yZXF1ZXN0X2RpZ2VzdBgCIAEoCRIPCgdjYXRhbG9nGAMgASgJEg8KB2xpbmVhZ2UYBCADKAkSKwoIbWVzc2FnZXMYBSADKAsyGS53YXRjaGJpbGwudjEuQ2hhdE1lc3NhZ2USKAoHY29udGV4dBgGIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSIAoEbW9kZRgHIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEiQKBmJ1ZGdldBgIIAEoCzIULndhdGNoYmlsbC52MS5CdWRnZXQSFgoObWF4X2l0ZXJhdGlvbnMYCSABKA0SEQoJcmVxdWVzdGVyGAogASgJEhMKC3RyYWNlcGFyZW50GAsgASgJEhYKDnBhcmVudF9zcGFuX2lkGAwgASgJEg0KBWF0X21zGA0gASgBEiYKB3JlZnVzYWwYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIUCgx3b3Jrc3BhY2VfaWQYDyABKAkSJgoHcGVyc29uYRgQIAEoCzIVLndhdGNoYmlsbC52MS5QZXJzb25hEiYKB2VhcmxpZXIYESABKAsyFS53YXRjaGJpbGwudjEuRWFybGllchIMCgR0b29sGBIgASgJEiYKB2FwcGxpZXMYEyABKAsyFS53YXRjaGJpbGwudjEuVG9vbFVzZRISCgphcHBsaWVkX2J5GBQgASgJIlUKB1BlcnNvbmESDAoEbmFtZRgBIAEoCRIUCgxpbnN0cnVjdGlvbnMYAiABKAkSJgoFdG9vbHMYAyABKAsyFy53YXRjaGJpbGwudjEuVG9vbE5hbWVzIjcKB0VhcmxpZXISCgoCaWQYASABKAkSDgoGc3lzdGVtGAIgASgJEhAKCG1lc3NhZ2VzGAMgASgNIj0KB0JyaWVmZWQSDgoGc3lzdGVtGAEgASgJEhIKCnNpemVfYnl0ZXMYAiABKA0SDgoGc2tpbGxzGAMgASgJIlkKCFByb21wdGVkEiUKCHJlc2VydmVkGAEgASgLMhMud2F0Y2hiaWxsLnYxLlNwZW5kEgwKBG5vdGUYAiABKAkSGAoQcmVzdWx0X2J5dGVzX21heBgDIAEoDSJRCgZGb2xkZWQSDAoEaGVhZBgBIAEoDRIrCghtZXNzYWdlcxgCIAMoCzIZLndhdGNoYmlsbC52MS5DaGF0TWVzc2FnZRIMCgR0YWlsGAMgASgNIj4KBkFuc3dlchIMCgR0ZXh0GAEgASgJEiYKBm91dHB1dBgCIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZSLIAQoIRGlyZWN0ZWQSEgoFc3RhdGUYASABKAlIAYgBARInCgdjb21taXRzGAIgAygLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlEiMKBGNhbGwYAyABKAsyEy53YXRjaGJpbGwudjEuQ2FsbHNIABIgCgNhc2sYBCABKAsyES53YXRjaGJpbGwudjEuQXNrSAASJgoHZXhlY3V0ZRgFIAEoCzITLndhdGNoYmlsbC52MS5DYWxsc0gAQgYKBG5leHRCCAoGX3N0YXRlIiwKBUNhbGxzEiMKBHVzZXMYASADKAsyFS53YXRjaGJpbGwudjEuVG9vbFVzZSJ7CgNBc2sSEwoGc3lzdGVtGAEgASgJSACIAQESJgoFdG9vbHMYAiABKAsyFy53YXRjaGJpbGwudjEuVG9vbE5hbWVzEhMKBndpbmRvdxgDIAEoDUgBiAEBEgwKBG5vdGUYBCABKAlCCQoHX3N5c3RlbUIJCgdfd2luZG93Iq8BCgdSZXBsaWVkEgwKBHR1cm4YASABKA0SIwoGYmxvY2tzGAIgAygLMhMud2F0Y2hiaWxsLnYxLkJsb2NrEiYKBHN0b3AYAyABKA4yGC53YXRjaGJpbGwudjEuU3RvcFJlYXNvbhIiCgV1c2FnZRgEIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIlCgdlZmZlY3RzGAUgAygOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdCKcAQoLTW9kZWxGYWlsZWQSJgoHZmFpbHVyZRgBIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlEhAKCGJpbGxhYmxlGAIgASgIEhgKC3JldHJ5X2F0X21zGAMgASgBSACIAQESEgoKZmFsbHNfYmFjaxgEIAEoCBIVCg1vdmVyZmxvd2VkX2F0GAUgASgBQg4KDF9yZXRyeV9hdF9tcyKRAQoGSnVkZ2VkEg8KB2NhbGxfaWQYASABKAkSJAoGZWZmZWN0GAIgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIoCghhcHByb3ZhbBgDIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBImCgdncm91bmRzGAQgASgLMhUud2F0Y2hiaWxsLnYxLkdyb3VuZHMiyAEKCURlbGVnYXRlZBIPCgdjYWxsX2lkGAEgASgJEg0KBWFnZW50GAIgASgJEiQKBmJ1ZGdldBgDIAEoCzIULndhdGNoYmlsbC52MS5CdWRnZXQSFgoObWF4X2l0ZXJhdGlvbnMYBCABKA0SDQoFYXRfbXMYBSABKAESJgoHcGVyc29uYRgGIAEoCzIVLndhdGNoYmlsbC52MS5QZXJzb25hEiYKB2dyb3VuZHMYByABKAsyFS53YXRjaGJpbGwudjEuR3JvdW5kcyKeAQoHU2V0dGxlZBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSJAoGZWZmZWN0GAMgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBImCgdvdXRjb21lGAQgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWUSJgoHZ3JvdW5kcxgFIAEoCzIVLndhdGNoYmlsbC52MS5Hcm91bmRzIgkKB1Jlc3VtZWQiDAoKSGFuZGVkT3ZlciIICgZQYXJrZWQiXAoIRmluaXNoZWQSHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1bhIiCgVzcGVudBgCIAEoCzITLndhdGNoYmlsbC52MS5TcGVuZBIMCgR0b29sGAMgASgJIuMBCgVJbnB1dBIKCgJpZBgBIAEoCRIoCgdkZWNpZGVkGAIgASgLMhUud2F0Y2hiaWxsLnYxLkRlY2lkZWRIABInCgVjaGlsZBgDIAEoCzIWLndhdGNoYmlsbC52MS5GaW5pc2hlZEgAEg8KBXN0ZWVyGAQgASgJSAASJwoGY2FuY2VsGAUgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmVIABINCgNkdWUYBiABKAlIABIqCghyZXNwb25zZRgHIAEoCzIWLndhdGNoYmlsbC52MS5SZXNwb25zZUgAQgYKBGtpbmQiNQoIUmVzcG9uc2USDwoHY2FsbF9pZBgBIAEoCRIMCgR0ZXh0GAIgASgJEgoKAmJ5GAMgASgJIkIKB0RlY2lkZWQSDwoHY2FsbF9pZBgBIAEoCRImCghkZWNpc2lvbhgCIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQicAoEV29yaxIOCgZydW5faWQYASABKAkSJAoFc3RhcnQYAiABKAsyFS53YXRjaGJpbGwudjEuU3RhcnRlZBIiCgVpbnB1dBgDIAEoCzITLndhdGNoYmlsbC52MS5JbnB1dBIOCgZkdWVfbXMYBCABKAEiJwoGTGlzdGVkEg4KBnJ1bl9pZBgBIAEoCRINCgVhdF9tcxgCIAEoATKwAQoPT3BlcmF0b3JTZXJ2aWNlEkAKBU51ZGdlEhoud2F0Y2hiaWxsLnYxLk51ZGdlUmVxdWVzdBobLndhdGNoYmlsbC52MS5OdWRnZVJlc3BvbnNlElsKDkRlc2NyaWJlQWdlbnRzEiMud2F0Y2hiaWxsLnYxLkRlc2NyaWJlQWdlbnRzUmVxdWVzdBokLndhdGNoYmlsbC52MS5EZXNjcmliZUFnZW50c1Jlc3BvbnNlYgZwcm90bzM", [file_google_protobuf_struct, file_watchbill_v1_api, file_watchbill_v1_call, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+
+/**
+ * @generated from message watchbill.v1.DescribeAgentsRequest
+ */
+export type DescribeAgentsRequest = Message<"watchbill.v1.DescribeAgentsRequest"> & {
+};
+
+/**
+ * Describes the message watchbill.v1.DescribeAgentsRequest.
+ * Use `create(DescribeAgentsRequestSchema)` to create a new message.
+ */
+export const DescribeAgentsRequestSchema: GenMessage<DescribeAgentsRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 0);
+
+/**
+ * @generated from message watchbill.v1.DescribeAgentsResponse
+ */
+export type DescribeAgentsResponse = Message<"watchbill.v1.DescribeAgentsResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.CodeAgent agents = 1;
+   */
+  agents: CodeAgent[];
+};
+
+/**
+ * Describes the message watchbill.v1.DescribeAgentsResponse.
+ * Use `create(DescribeAgentsResponseSchema)` to create a new message.
+ */
+export const DescribeAgentsResponseSchema: GenMessage<DescribeAgentsResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 1);
+
+/**
+ * @generated from message watchbill.v1.CodeAgent
+ */
+export type CodeAgent = Message<"watchbill.v1.CodeAgent"> & {
+  /**
+   * @generated from field: watchbill.v1.CodeRef code = 1;
+   */
+  code?: CodeRef | undefined;
+
+  /**
+   * Relative to the trusted folder.
+   *
+   * @generated from field: string file = 2;
+   */
+  file: string;
+
+  /**
+   * What an agent's file would say: front matter as JSON, and the body.
+   *
+   * @generated from field: string front_matter = 3;
+   */
+  frontMatter: string;
+
+  /**
+   * @generated from field: string prompt = 4;
+   */
+  prompt: string;
+};
+
+/**
+ * Describes the message watchbill.v1.CodeAgent.
+ * Use `create(CodeAgentSchema)` to create a new message.
+ */
+export const CodeAgentSchema: GenMessage<CodeAgent> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 2);
 
 /**
  * @generated from message watchbill.v1.NudgeRequest
@@ -43,7 +110,7 @@ export type NudgeRequest = Message<"watchbill.v1.NudgeRequest"> & {
  * Use `create(NudgeRequestSchema)` to create a new message.
  */
 export const NudgeRequestSchema: GenMessage<NudgeRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 0);
+  messageDesc(file_watchbill_v1_journal, 3);
 
 /**
  * @generated from message watchbill.v1.NudgeResponse
@@ -60,7 +127,7 @@ export type NudgeResponse = Message<"watchbill.v1.NudgeResponse"> & {
  * Use `create(NudgeResponseSchema)` to create a new message.
  */
 export const NudgeResponseSchema: GenMessage<NudgeResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 1);
+  messageDesc(file_watchbill_v1_journal, 4);
 
 /**
  * One append.
@@ -98,7 +165,7 @@ export type Batch = Message<"watchbill.v1.Batch"> & {
  * Use `create(BatchSchema)` to create a new message.
  */
 export const BatchSchema: GenMessage<Batch> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 2);
+  messageDesc(file_watchbill_v1_journal, 5);
 
 /**
  * @generated from message watchbill.v1.Entry
@@ -209,6 +276,32 @@ export type Entry = Message<"watchbill.v1.Entry"> & {
      */
     value: string;
     case: "patched";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Folded folded = 17;
+     */
+    value: Folded;
+    case: "folded";
+  } | {
+    /**
+     * A call to ask_user now waits.
+     *
+     * @generated from field: watchbill.v1.Question asked = 18;
+     */
+    value: Question;
+    case: "asked";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Answer answered = 19;
+     */
+    value: Answer;
+    case: "answered";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Directed directed = 20;
+     */
+    value: Directed;
+    case: "directed";
   } | { case: undefined; value?: undefined };
 };
 
@@ -217,7 +310,7 @@ export type Entry = Message<"watchbill.v1.Entry"> & {
  * Use `create(EntrySchema)` to create a new message.
  */
 export const EntrySchema: GenMessage<Entry> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 3);
+  messageDesc(file_watchbill_v1_journal, 6);
 
 /**
  * @generated from message watchbill.v1.Spend
@@ -251,7 +344,7 @@ export type Spend = Message<"watchbill.v1.Spend"> & {
  * Use `create(SpendSchema)` to create a new message.
  */
 export const SpendSchema: GenMessage<Spend> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 4);
+  messageDesc(file_watchbill_v1_journal, 7);
 
 /**
  * @generated from message watchbill.v1.Budget
@@ -292,7 +385,7 @@ export type Budget = Message<"watchbill.v1.Budget"> & {
  * Use `create(BudgetSchema)` to create a new message.
  */
 export const BudgetSchema: GenMessage<Budget> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 5);
+  messageDesc(file_watchbill_v1_journal, 8);
 
 /**
  * @generated from message watchbill.v1.Started
@@ -420,7 +513,7 @@ export type Started = Message<"watchbill.v1.Started"> & {
  * Use `create(StartedSchema)` to create a new message.
  */
 export const StartedSchema: GenMessage<Started> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 6);
+  messageDesc(file_watchbill_v1_journal, 9);
 
 /**
  * A child that runs as its parent's agent, with other instructions and no more tools.
@@ -434,6 +527,8 @@ export type Persona = Message<"watchbill.v1.Persona"> & {
   name: string;
 
   /**
+   * Empty for a fork, which keeps the agent's own.
+   *
    * @generated from field: string instructions = 2;
    */
   instructions: string;
@@ -449,7 +544,7 @@ export type Persona = Message<"watchbill.v1.Persona"> & {
  * Use `create(PersonaSchema)` to create a new message.
  */
 export const PersonaSchema: GenMessage<Persona> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 7);
+  messageDesc(file_watchbill_v1_journal, 10);
 
 /**
  * The run that a follow-up continues. Its conversation opens this run's messages.
@@ -480,7 +575,7 @@ export type Earlier = Message<"watchbill.v1.Earlier"> & {
  * Use `create(EarlierSchema)` to create a new message.
  */
 export const EarlierSchema: GenMessage<Earlier> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 8);
+  messageDesc(file_watchbill_v1_journal, 11);
 
 /**
  * The system prompt, fixed for the run.
@@ -513,7 +608,7 @@ export type Briefed = Message<"watchbill.v1.Briefed"> & {
  * Use `create(BriefedSchema)` to create a new message.
  */
 export const BriefedSchema: GenMessage<Briefed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 9);
+  messageDesc(file_watchbill_v1_journal, 12);
 
 /**
  * A model call began. Results and steering that have arrived become part of the conversation here.
@@ -527,6 +622,20 @@ export type Prompted = Message<"watchbill.v1.Prompted"> & {
    * @generated from field: watchbill.v1.Spend reserved = 1;
    */
   reserved?: Spend | undefined;
+
+  /**
+   * What the loop itself tells the model, after the results.
+   *
+   * @generated from field: string note = 2;
+   */
+  note: string;
+
+  /**
+   * Each result is cut to this, so that together they fit the window. 0: they do.
+   *
+   * @generated from field: uint32 result_bytes_max = 3;
+   */
+  resultBytesMax: number;
 };
 
 /**
@@ -534,7 +643,160 @@ export type Prompted = Message<"watchbill.v1.Prompted"> & {
  * Use `create(PromptedSchema)` to create a new message.
  */
 export const PromptedSchema: GenMessage<Prompted> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 10);
+  messageDesc(file_watchbill_v1_journal, 13);
+
+/**
+ * Starts a new prefix: all but the conversation's first and last messages give way to these.
+ *
+ * @generated from message watchbill.v1.Folded
+ */
+export type Folded = Message<"watchbill.v1.Folded"> & {
+  /**
+   * @generated from field: uint32 head = 1;
+   */
+  head: number;
+
+  /**
+   * @generated from field: repeated watchbill.v1.ChatMessage messages = 2;
+   */
+  messages: ChatMessage[];
+
+  /**
+   * @generated from field: uint32 tail = 3;
+   */
+  tail: number;
+};
+
+/**
+ * Describes the message watchbill.v1.Folded.
+ * Use `create(FoldedSchema)` to create a new message.
+ */
+export const FoldedSchema: GenMessage<Folded> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 14);
+
+/**
+ * The run has its answer, and ends unless a person has more to say.
+ *
+ * @generated from message watchbill.v1.Answer
+ */
+export type Answer = Message<"watchbill.v1.Answer"> & {
+  /**
+   * @generated from field: string text = 1;
+   */
+  text: string;
+
+  /**
+   * @generated from field: google.protobuf.Value output = 2;
+   */
+  output?: Value | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.Answer.
+ * Use `create(AnswerSchema)` to create a new message.
+ */
+export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 15);
+
+/**
+ * What an agent's code decided.
+ *
+ * @generated from message watchbill.v1.Directed
+ */
+export type Directed = Message<"watchbill.v1.Directed"> & {
+  /**
+   * JSON. Present at a checkpoint, after which the code needs no earlier result.
+   *
+   * @generated from field: optional string state = 1;
+   */
+  state?: string | undefined;
+
+  /**
+   * @generated from field: repeated google.protobuf.Value commits = 2;
+   */
+  commits: Value[];
+
+  /**
+   * @generated from oneof watchbill.v1.Directed.next
+   */
+  next: {
+    /**
+     * @generated from field: watchbill.v1.Calls call = 3;
+     */
+    value: Calls;
+    case: "call";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Ask ask = 4;
+     */
+    value: Ask;
+    case: "ask";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Calls execute = 5;
+     */
+    value: Calls;
+    case: "execute";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message watchbill.v1.Directed.
+ * Use `create(DirectedSchema)` to create a new message.
+ */
+export const DirectedSchema: GenMessage<Directed> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 16);
+
+/**
+ * @generated from message watchbill.v1.Calls
+ */
+export type Calls = Message<"watchbill.v1.Calls"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.ToolUse uses = 1;
+   */
+  uses: ToolUse[];
+};
+
+/**
+ * Describes the message watchbill.v1.Calls.
+ * Use `create(CallsSchema)` to create a new message.
+ */
+export const CallsSchema: GenMessage<Calls> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 17);
+
+/**
+ * @generated from message watchbill.v1.Ask
+ */
+export type Ask = Message<"watchbill.v1.Ask"> & {
+  /**
+   * Each of these stands until it is given again.
+   *
+   * @generated from field: optional string system = 1;
+   */
+  system?: string | undefined;
+
+  /**
+   * @generated from field: watchbill.v1.ToolNames tools = 2;
+   */
+  tools?: ToolNames | undefined;
+
+  /**
+   * @generated from field: optional uint32 window = 3;
+   */
+  window?: number | undefined;
+
+  /**
+   * @generated from field: string note = 4;
+   */
+  note: string;
+};
+
+/**
+ * Describes the message watchbill.v1.Ask.
+ * Use `create(AskSchema)` to create a new message.
+ */
+export const AskSchema: GenMessage<Ask> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 18);
 
 /**
  * @generated from message watchbill.v1.Replied
@@ -575,7 +837,7 @@ export type Replied = Message<"watchbill.v1.Replied"> & {
  * Use `create(RepliedSchema)` to create a new message.
  */
 export const RepliedSchema: GenMessage<Replied> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 11);
+  messageDesc(file_watchbill_v1_journal, 19);
 
 /**
  * @generated from message watchbill.v1.ModelFailed
@@ -599,6 +861,20 @@ export type ModelFailed = Message<"watchbill.v1.ModelFailed"> & {
    * @generated from field: optional double retry_at_ms = 3;
    */
   retryAtMs?: number | undefined;
+
+  /**
+   * The agent's fallback model takes over.
+   *
+   * @generated from field: bool falls_back = 4;
+   */
+  fallsBack: boolean;
+
+  /**
+   * The request was too long for the model, so the next must be shorter than this many tokens.
+   *
+   * @generated from field: double overflowed_at = 5;
+   */
+  overflowedAt: number;
 };
 
 /**
@@ -606,7 +882,7 @@ export type ModelFailed = Message<"watchbill.v1.ModelFailed"> & {
  * Use `create(ModelFailedSchema)` to create a new message.
  */
 export const ModelFailedSchema: GenMessage<ModelFailed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 12);
+  messageDesc(file_watchbill_v1_journal, 20);
 
 /**
  * @generated from message watchbill.v1.Judged
@@ -640,7 +916,7 @@ export type Judged = Message<"watchbill.v1.Judged"> & {
  * Use `create(JudgedSchema)` to create a new message.
  */
 export const JudgedSchema: GenMessage<Judged> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 13);
+  messageDesc(file_watchbill_v1_journal, 21);
 
 /**
  * @generated from message watchbill.v1.Delegated
@@ -689,7 +965,7 @@ export type Delegated = Message<"watchbill.v1.Delegated"> & {
  * Use `create(DelegatedSchema)` to create a new message.
  */
 export const DelegatedSchema: GenMessage<Delegated> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 14);
+  messageDesc(file_watchbill_v1_journal, 22);
 
 /**
  * @generated from message watchbill.v1.Settled
@@ -726,7 +1002,7 @@ export type Settled = Message<"watchbill.v1.Settled"> & {
  * Use `create(SettledSchema)` to create a new message.
  */
 export const SettledSchema: GenMessage<Settled> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 15);
+  messageDesc(file_watchbill_v1_journal, 23);
 
 /**
  * An operator took the run from one that was lost, perhaps in the middle of a model call.
@@ -741,7 +1017,7 @@ export type Resumed = Message<"watchbill.v1.Resumed"> & {
  * Use `create(ResumedSchema)` to create a new message.
  */
 export const ResumedSchema: GenMessage<Resumed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 16);
+  messageDesc(file_watchbill_v1_journal, 24);
 
 /**
  * The operator stopped in good order, so the journal shows every model call that it began.
@@ -756,7 +1032,7 @@ export type HandedOver = Message<"watchbill.v1.HandedOver"> & {
  * Use `create(HandedOverSchema)` to create a new message.
  */
 export const HandedOverSchema: GenMessage<HandedOver> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 17);
+  messageDesc(file_watchbill_v1_journal, 25);
 
 /**
  * @generated from message watchbill.v1.Parked
@@ -769,7 +1045,7 @@ export type Parked = Message<"watchbill.v1.Parked"> & {
  * Use `create(ParkedSchema)` to create a new message.
  */
 export const ParkedSchema: GenMessage<Parked> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 18);
+  messageDesc(file_watchbill_v1_journal, 26);
 
 /**
  * @generated from message watchbill.v1.Finished
@@ -800,7 +1076,7 @@ export type Finished = Message<"watchbill.v1.Finished"> & {
  * Use `create(FinishedSchema)` to create a new message.
  */
 export const FinishedSchema: GenMessage<Finished> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 19);
+  messageDesc(file_watchbill_v1_journal, 27);
 
 /**
  * @generated from message watchbill.v1.Input
@@ -842,12 +1118,18 @@ export type Input = Message<"watchbill.v1.Input"> & {
     case: "cancel";
   } | {
     /**
-     * The id of a call whose approval has run out of time.
+     * The id of a call whose wait has run out of time. Empty: it only wakes the run.
      *
      * @generated from field: string due = 6;
      */
     value: string;
     case: "due";
+  } | {
+    /**
+     * @generated from field: watchbill.v1.Response response = 7;
+     */
+    value: Response;
+    case: "response";
   } | { case: undefined; value?: undefined };
 };
 
@@ -856,7 +1138,36 @@ export type Input = Message<"watchbill.v1.Input"> & {
  * Use `create(InputSchema)` to create a new message.
  */
 export const InputSchema: GenMessage<Input> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 20);
+  messageDesc(file_watchbill_v1_journal, 28);
+
+/**
+ * A person's answer to a question.
+ *
+ * @generated from message watchbill.v1.Response
+ */
+export type Response = Message<"watchbill.v1.Response"> & {
+  /**
+   * @generated from field: string call_id = 1;
+   */
+  callId: string;
+
+  /**
+   * @generated from field: string text = 2;
+   */
+  text: string;
+
+  /**
+   * @generated from field: string by = 3;
+   */
+  by: string;
+};
+
+/**
+ * Describes the message watchbill.v1.Response.
+ * Use `create(ResponseSchema)` to create a new message.
+ */
+export const ResponseSchema: GenMessage<Response> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_journal, 29);
 
 /**
  * @generated from message watchbill.v1.Decided
@@ -878,7 +1189,7 @@ export type Decided = Message<"watchbill.v1.Decided"> & {
  * Use `create(DecidedSchema)` to create a new message.
  */
 export const DecidedSchema: GenMessage<Decided> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 21);
+  messageDesc(file_watchbill_v1_journal, 30);
 
 /**
  * A queued message. Whoever holds it holds the lease on the run.
@@ -916,7 +1227,7 @@ export type Work = Message<"watchbill.v1.Work"> & {
  * Use `create(WorkSchema)` to create a new message.
  */
 export const WorkSchema: GenMessage<Work> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 22);
+  messageDesc(file_watchbill_v1_journal, 31);
 
 /**
  * A row in the list of started trees, or of finished ones.
@@ -940,7 +1251,7 @@ export type Listed = Message<"watchbill.v1.Listed"> & {
  * Use `create(ListedSchema)` to create a new message.
  */
 export const ListedSchema: GenMessage<Listed> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_journal, 23);
+  messageDesc(file_watchbill_v1_journal, 32);
 
 /**
  * @generated from service watchbill.v1.OperatorService
@@ -955,6 +1266,16 @@ export const OperatorService: GenService<{
     methodKind: "unary";
     input: typeof NudgeRequestSchema;
     output: typeof NudgeResponseSchema;
+  },
+  /**
+   * The agents in the trusted folder, which only an operator may load.
+   *
+   * @generated from rpc watchbill.v1.OperatorService.DescribeAgents
+   */
+  describeAgents: {
+    methodKind: "unary";
+    input: typeof DescribeAgentsRequestSchema;
+    output: typeof DescribeAgentsResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_watchbill_v1_journal, 0);
