@@ -1,18 +1,21 @@
-// Bundles the command with its libraries, which is what makes a cold start quick.
+// Bundles the command with its libraries, which is what makes a cold start quick, and the SDK apart from it.
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
 
+const bundle = { bundle: true, format: "esm", platform: "node", target: "node20", logLevel: "warning" };
+
 rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: ["apps/cli/src/main.ts"],
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  external: ["fs-native-extensions"],
-  // For the CommonJS libraries among them.
-  banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-  logLevel: "warning",
-});
+await Promise.all([
+  build({
+    ...bundle,
+    entryPoints: ["apps/cli/src/main.ts"],
+    outdir: "dist",
+    splitting: true,
+    // These find files of their own at run time.
+    external: ["fs-native-extensions", "jiti"],
+    // For the CommonJS libraries among them.
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+  }),
+  // Users write their schemas with zod, so they and the SDK share one copy.
+  build({ ...bundle, entryPoints: ["packages/sdk/src/index.ts"], outfile: "dist/sdk.js", external: ["zod"] }),
+]);

@@ -10,7 +10,7 @@ await build({
   bundle: true,
   format: "esm",
   platform: "node",
-  external: ["fs-native-extensions"],
+  external: ["fs-native-extensions", "jiti"],
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   logLevel: "warning",
 });
