@@ -16,6 +16,7 @@ export async function loadOptions(
     builtins: builtinTools,
     offer: { resources: settings.resources, tools: await declaredTools(settings) },
     defaultModel: env.CONSTRUCT_MODEL || undefined,
+    fallbackModel: settings.models.fallback,
     modelAliases: settings.models.aliases,
     model,
     baseUrl,

@@ -125,6 +125,9 @@ const settingsFile = section(
     models: section(
       z.strictObject({
         maxOutputTokens: z.int().positive().default(16_384),
+        fallback: z.string().min(1).optional(),
+        concurrency: section(z.partialRecord(z.enum(PROVIDERS), z.int().positive())),
+        contextTokens: section(z.record(z.string(), z.int().min(1024))),
         aliases: z.record(z.string(), z.string()).default({}),
         endpoints: z.array(endpoint).default([]),
         prices: z.record(z.string(), price).default({}),

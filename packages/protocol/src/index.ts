@@ -12,6 +12,7 @@ export * from "./ids.ts";
 export * from "./issues.ts";
 export * from "./json.ts";
 export * from "./limits.ts";
+export * from "./models.ts";
 export * from "./policy.ts";
 export type * from "./program.ts";
 export * from "./subjects.ts";

@@ -128,7 +128,7 @@ test.each([
     says: "Set GATEWAY_KEY",
   },
   { why: "a key of two lines", env: { ANTHROPIC_API_KEY: "one\ntwo" }, says: "the key alone" },
-  { why: "a retired Claude", model: { id: "claude-3-5-sonnet-20241022" }, says: "such as claude-sonnet-5-6" },
+  { why: "a retired Claude", model: { id: "claude-3-5-sonnet-20241022" }, says: "such as claude-sonnet-5-5" },
   {
     why: "a retired DeepSeek",
     model: { provider: "deepseek", id: "deepseek-coder" },

@@ -1,4 +1,4 @@
-import { type ModelChoice, PROVIDERS, type ProviderName } from "@watchbill/protocol";
+import { type ModelChoice, PROVIDERS, type ProviderName, successorOf } from "@watchbill/protocol";
 import { ModelError } from "./contract.ts";
 import { providers } from "./providers.ts";
 
@@ -96,11 +96,10 @@ function keyVariableFor(named: string, { provider, url, listed }: Place, { endpo
 export function resolveEndpoint(model: ModelChoice, deployment: Deployment): Endpoint {
   const place = locate(model, deployment);
   const { provider, url, hosted } = place;
-  const { retired, keyVariable: usual } = providers[provider];
-  if (hosted && retired?.ids.test(model.id))
-    throw new ModelError(
-      `The model ${model.id} is retired. Name a current one, such as ${retired.successor}.`,
-    );
+  const usual = providers[provider].keyVariable;
+  const successor = hosted && successorOf(provider, model.id);
+  if (successor)
+    throw new ModelError(`The model ${model.id} is retired. Name a current one, such as ${successor}.`);
 
   const keyless = { provider, url, hosted, modelId: model.id };
   const keyVariable = keyVariableFor(model.apiKeyVariable, place, deployment);

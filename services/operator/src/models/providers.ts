@@ -6,8 +6,6 @@ interface Provider {
   ownUrl: string;
   urlVariable: string;
   keyVariable: string;
-  /** Ids that the provider's own API no longer serves. A gateway still may. */
-  retired?: { ids: RegExp; successor: string };
   /** Loaded on first use, because an SDK is slow to import. */
   load(): Promise<{ connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"] }>;
 }
@@ -19,10 +17,6 @@ export const providers: Record<ProviderName, Provider> = {
     ownUrl: "https://api.anthropic.com",
     urlVariable: "ANTHROPIC_BASE_URL",
     keyVariable: "ANTHROPIC_API_KEY",
-    retired: {
-      ids: /^claude-(instant|[23]|sonnet-4-(0|5|2025)|opus-4-(0|1|2025))/,
-      successor: "claude-sonnet-5-6",
-    },
     load: () => import("./anthropic.ts"),
   },
   openai: {
@@ -35,7 +29,6 @@ export const providers: Record<ProviderName, Provider> = {
     ownUrl: "https://api.deepseek.com",
     urlVariable: "DEEPSEEK_BASE_URL",
     keyVariable: "DEEPSEEK_API_KEY",
-    retired: { ids: /^deepseek-(chat|coder|reasoner)$/, successor: "deepseek-flash" },
     load: chatCompletions,
   },
   ollama: {

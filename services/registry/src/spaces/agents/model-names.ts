@@ -1,14 +1,10 @@
-import { PROVIDERS, type ProviderName } from "@watchbill/protocol";
-
-export const MODEL_DEFAULT = "claude-sonnet-5-5";
+import { MODEL_DEFAULT, PROVIDERS, type ProviderName } from "@watchbill/protocol";
 
 const ALIASES = new Map([
   ["sonnet", MODEL_DEFAULT],
   ["opus", "claude-opus-5-5"],
   ["haiku", "claude-haiku-5-5"],
 ]);
-
-const RETIRED = /^(claude-(3|(sonnet-4-5|opus-4-1)(-|$))|deepseek-(coder|chat|reasoner)$)/;
 
 /** Reads "ID", "PROVIDER/ID" or an alias. Ids may hold slashes, so only a provider's name counts as a prefix. */
 export function parseModelName(
@@ -31,8 +27,4 @@ export function inferProvider(id: string, ofSpace?: ProviderName): ProviderName 
   if (ofSpace === "ollama" || id.includes(":")) return "ollama";
   if (id.startsWith("deepseek-")) return "deepseek";
   return /^(gpt-\d|o\d)/.test(id) ? "openai" : ofSpace;
-}
-
-export function isRetired(provider: ProviderName, id: string): boolean {
-  return (provider === "anthropic" || provider === "deepseek") && RETIRED.test(id);
 }

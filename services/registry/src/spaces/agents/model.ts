@@ -1,19 +1,23 @@
 import { create } from "@bufbuild/protobuf";
 import {
   Fault,
+  MODEL_DEFAULT,
   type ModelChoice,
   ModelChoiceSchema,
   PROVIDERS,
   type ProviderName,
+  successorOf,
 } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
 import { numeric, text } from "../source/scalars.ts";
-import { inferProvider, isRetired, MODEL_DEFAULT, parseModelName } from "./model-names.ts";
+import { inferProvider, parseModelName } from "./model-names.ts";
 
 export interface ModelOptions {
   /** CONSTRUCT_MODEL: "ID" or "PROVIDER/ID". */
   defaultModel?: string;
+  /** The deployment's `models.fallback`, in the same form. */
+  fallbackModel?: string;
   /** --model, in the same form. Replaces every agent's provider, id, base URL and key variable. */
   model?: string;
   /** --base-url. Replaces every agent's. */
@@ -29,10 +33,15 @@ export interface ModelLayer {
   baseUrl?: string;
   apiKeyVariable?: string;
   temperature?: number;
+  /** As written, because what it means depends on the model that it stands in for. */
+  fallbackName?: string;
 }
 
+type Layers = [agent: ModelLayer, space: ModelLayer];
+
 export interface ModelPolicy {
-  fallback: ModelLayer;
+  usual: ModelLayer;
+  fallback?: ModelLayer;
   override?: ModelLayer;
   aliases: Map<string, string>;
   baseUrl?: string;
@@ -45,8 +54,11 @@ const baseUrl = z
   .url({ protocol: /^https?$/, error: "must be an http or https URL" })
   .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must not hold a password, so use apiKey");
 
+const modelName = text.pipe(z.string().regex(MODEL_NAME, "must be a model's id"));
+
 export const modelFields = {
-  model: text.pipe(z.string().regex(MODEL_NAME, "must be a model's id")),
+  model: modelName,
+  fallbackModel: modelName,
   provider: text
     .pipe(z.string().toLowerCase())
     .pipe(z.enum(PROVIDERS, `must be one of ${PROVIDERS.join(", ")}`)),
@@ -65,6 +77,7 @@ export function readModelLayer(given: Partial<z.output<z.ZodObject<typeof modelF
     baseUrl: given.baseUrl,
     apiKeyVariable: given.apiKey?.replace(/[${}]/g, ""),
     temperature: given.temperature,
+    fallbackName: given.fallbackModel?.toLowerCase() === "inherit" ? undefined : given.fallbackModel,
   };
 }
 
@@ -92,27 +105,28 @@ export function readModelOptions(options: ModelOptions): ModelPolicy {
       );
   return {
     aliases,
-    fallback: override ?? readOption("CONSTRUCT_MODEL", options.defaultModel || MODEL_DEFAULT, "anthropic"),
+    fallback: options.fallbackModel ? readOption("models.fallback", options.fallbackModel) : undefined,
+    usual: override ?? readOption("CONSTRUCT_MODEL", options.defaultModel || MODEL_DEFAULT, "anthropic"),
     override,
     baseUrl: options.baseUrl,
   };
 }
 
 /** The first layer to name a provider or a model settles the provider. Layers for others are passed over. */
-function merge(agent: ModelLayer, space: ModelLayer, fallback: ModelLayer, fields: Fields): ModelLayer {
+function merge(agent: ModelLayer, space: ModelLayer, usual: ModelLayer, fields?: Fields): ModelLayer {
   const providerOf = ({ provider, id }: ModelLayer, above?: ProviderName): ProviderName | undefined =>
     provider ?? (id === undefined ? undefined : inferProvider(id, above));
   const ofSpace = providerOf(space);
   const stated = providerOf(agent, space.provider) ?? ofSpace;
-  const provider = stated ?? fallback.provider;
+  const provider = stated ?? usual.provider;
   const layers = [agent];
-  if (ofSpace ? ofSpace === provider : provider === fallback.provider || !space.id) layers.push(space);
-  if (fallback.provider === provider) layers.push(fallback);
+  if (ofSpace ? ofSpace === provider : provider === usual.provider || !space.id) layers.push(space);
+  if (usual.provider === provider) layers.push(usual);
   if (provider === "anthropic") layers.push({ id: MODEL_DEFAULT });
   const first = <Key extends keyof ModelLayer>(key: Key): ModelLayer[Key] =>
     layers.find((layer) => layer[key] !== undefined)?.[key];
   if (!stated && (agent.id ?? space.id))
-    fields.warn(
+    fields?.warn(
       ["model"],
       `"${first("id")}" is taken to be a model of ${provider}. Set "provider" to be sure.`,
     );
@@ -127,22 +141,52 @@ function replaceOld(model: ModelLayer, aliases: ModelPolicy["aliases"]): ModelLa
   return provider === model.provider ? { ...model, id } : { provider, id };
 }
 
-export function chooseModel(
-  [agent, space]: [ModelLayer, ModelLayer],
-  policy: ModelPolicy,
-  fields: Fields,
-): ModelChoice {
-  const chosen = policy.override ?? replaceOld(merge(agent, space, policy.fallback, fields), policy.aliases);
-  const { provider = "anthropic", id } = chosen;
-  if (!id) throw fields.refusal(["provider"], `${provider} has no default model. Set "model" too.`);
-  if (isRetired(provider, id))
+function settle([agent, space]: Layers, policy: ModelPolicy, fields?: Fields): ModelLayer {
+  return policy.override ?? replaceOld(merge(agent, space, policy.usual, fields), policy.aliases);
+}
+
+function warnIfRetired({ provider = "anthropic", id = "" }: ModelLayer, key: string, fields: Fields): void {
+  const successor = successorOf(provider, id);
+  if (successor)
     fields.warn(
-      ["model"],
-      `${provider} has retired "${id}", so runs will fail. Name a current model, or map this one to it in the deployment.`,
+      [key],
+      `${provider} has retired "${id}", so runs will fail. Name a current model, such as ${successor}, or map this one to it in the deployment.`,
     );
+}
+
+function choiceOf(chosen: ModelLayer, [agent, space]: Layers, policy: ModelPolicy): ModelChoice {
   return create(ModelChoiceSchema, {
     ...chosen,
     baseUrl: policy.baseUrl ?? chosen.baseUrl,
     temperature: agent.temperature ?? space.temperature,
   });
+}
+
+export function chooseModel(layers: Layers, policy: ModelPolicy, fields: Fields): ModelChoice {
+  const chosen = settle(layers, policy, fields);
+  if (!chosen.id)
+    throw fields.refusal(["provider"], `${chosen.provider} has no default model. Set "model" too.`);
+  warnIfRetired(chosen, "model", fields);
+  return choiceOf(chosen, layers, policy);
+}
+
+/** The model that takes over when the agent's own fails, if there is another. */
+export function chooseFallback(layers: Layers, policy: ModelPolicy, fields: Fields): ModelChoice | undefined {
+  const [agent, space] = layers;
+  const name = agent.fallbackName ?? space.fallbackName;
+  if (name?.toLowerCase() === "none") return undefined;
+  // --model decides where conversations go, so no file may send them elsewhere.
+  const named = name && !policy.override ? parseModelName(name) : policy.fallback;
+  if (!named?.id) return undefined;
+
+  const main = settle(layers, policy);
+  const { provider, id } = replaceOld(
+    { id: named.id, provider: named.provider ?? inferProvider(named.id, main.provider) },
+    policy.aliases,
+  );
+  if (provider === main.provider && id === main.id) return undefined;
+  warnIfRetired({ provider, id }, "fallbackModel", fields);
+  // An endpoint and a key belong to their provider.
+  const served = [main, settle([{}, space], policy)].find((model) => model.provider === provider);
+  return choiceOf({ ...served, provider, id }, layers, policy);
 }
