@@ -21,7 +21,7 @@ const NEEDS: Record<keyof Api, Role> = {
     cancelRun: "dispatcher",
   },
   ...{ decideApproval: "approver", applyAction: "approver" },
-  ...{ setFreeze: "admin", listAudit: "admin" },
+  ...{ setFreeze: "admin", listAudit: "admin", exportRun: "admin" },
 };
 
 /** The same API, refusing callers who lack the role for a method. */

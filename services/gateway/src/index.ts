@@ -5,11 +5,14 @@ import { approvalsApi } from "./api/approvals.ts";
 import { auditApi } from "./api/audit.ts";
 import { dispatchApi } from "./api/dispatch.ts";
 import { eventsApi } from "./api/events.ts";
+import { exportApi } from "./api/export.ts";
 import { freezesApi } from "./api/freezes.ts";
 import { runsApi } from "./api/runs.ts";
 import { serveHttp } from "./http/server.ts";
 import { guarded, tokenHolders } from "./identity.ts";
 import { serveNats } from "./nats.ts";
+
+export { diffAgents } from "./api/agent-diff.ts";
 
 interface GatewayOptions {
   host: string;
@@ -31,6 +34,7 @@ export async function startGateway(
     ...approvalsApi(context),
     ...freezesApi(context),
     ...auditApi(context),
+    ...exportApi(context),
   });
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);

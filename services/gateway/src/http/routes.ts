@@ -95,6 +95,7 @@ const ROUTES: {
     call: "listAudit",
     input: paging.extend({ runId: z.string().optional(), since: z.string().optional() }),
   },
+  { method: "GET", url: "/v1/runs/:id/export", call: "exportRun", input: byId },
   { method: "GET", url: "/v1/rejections", call: "listRejections", input: paging },
 ];
 
