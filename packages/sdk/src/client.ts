@@ -13,6 +13,8 @@ import {
   type DispatchInput,
   type Event,
   EventSchema,
+  type ExportRunResponse,
+  ExportRunResponseSchema,
   Fault,
   type ListAgentsResponse,
   ListAgentsResponseSchema,
@@ -121,6 +123,11 @@ export class Client {
 
   audit(filter: Paging & { runId?: string; since?: string } = {}): Promise<ListAuditResponse> {
     return this.#json(ListAuditResponseSchema, `audit?${query(filter)}`);
+  }
+
+  /** A tree's journals and definitions, as they are stored. */
+  exportRun(id: string): Promise<ExportRunResponse> {
+    return this.#json(ExportRunResponseSchema, `runs/${encodeURIComponent(id)}/export`);
   }
 
   rejections(paging: Paging = {}): Promise<ListRejectionsResponse> {
