@@ -1,7 +1,7 @@
 import type { Message, Request } from "./format.ts";
 import type { Conversation } from "./script.ts";
 
-/** Pairs each result with its call, by the rules that both providers enforce. */
+/** Pairs each result with its call, by the rules that every provider enforces. */
 function pairResults(messages: Message[]): Conversation["results"] {
   const paired: Conversation["results"] = [];
   let open: Message["calls"] = [];
@@ -28,5 +28,6 @@ export function conversationOf({ model, system, tools, messages }: Request, body
   if (messages.at(-1)?.role !== "user") throw new Error("The conversation must end with a user message.");
   const userTexts = messages.flatMap(({ role, texts }) => (role === "user" ? texts : []));
   const turn = messages.filter(({ role }) => role === "assistant").length + 1;
-  return { model, system, tools, turn, prompt: userTexts[0] ?? "", userTexts, results, body };
+  const reasoning = messages.flatMap((message) => message.reasoning);
+  return { model, system, tools, turn, prompt: userTexts[0] ?? "", userTexts, results, reasoning, body };
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { ScriptedReply } from "./script.ts";
 
-/** A message of either format. */
+/** A message of any format. */
 export interface Message {
   role: "user" | "assistant";
   texts: string[];
+  reasoning: string[];
   calls: { id: string; tool: string; arguments: unknown }[];
   results: { id: string; text: string; isError: boolean }[];
 }
@@ -16,15 +17,18 @@ export interface Request {
   messages: Message[];
   outputTokensMax: number;
   wantsUsage: boolean;
+  /** Makes the signature, or the encrypted form, of the reply's reasoning. */
+  seal?(reasoning: string): string;
 }
 
 /** A scripted reply with its defaults filled in. */
 export interface Reply {
   id: string;
+  reasoning?: string;
   text: string;
   calls: { id: string; tool: string; json: string }[];
   stop: ScriptedReply["stop"];
-  usage: NonNullable<ScriptedReply["usage"]>;
+  usage: Required<NonNullable<ScriptedReply["usage"]>>;
 }
 
 export interface Format {
@@ -33,6 +37,18 @@ export interface Format {
   /** Server-sent events: those that carry the content, and those that end the reply. */
   stream(reply: Reply, request: Request): { content: string[]; ending: string[] };
   error(status: number, message: string): unknown;
+  refusals: Record<"billing" | "overflow", (model: string) => { status: number; body: unknown }>;
+  /** The event that reports a passing failure in mid-reply. */
+  streamError: string;
+}
+
+export function emptyMessage(role: Message["role"]): Message {
+  return { role, texts: [], reasoning: [], calls: [], results: [] };
+}
+
+/** An event of the two formats that name theirs. */
+export function event(type: string, fields: object = {}): string {
+  return `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
 }
 
 export const streaming = z.literal(true, "the scripted model only streams, so set it to true");

@@ -84,6 +84,7 @@ test.each([
     prompt: "Hello",
     userTexts: ["Hello", "Hurry"],
     results: [{ tool: "read", arguments: { n: 1 }, text: "ok", isError: false }],
+    reasoning: [],
     body: { ...base, ...body },
   });
 });

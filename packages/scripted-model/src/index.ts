@@ -28,18 +28,30 @@ function complete(
   scripted: ScriptedReply,
   asked: { turn: number; body: string; outputTokensMax: number },
 ): Reply {
-  const { text = "", stop } = scripted;
+  const { reasoning, text = "", stop } = scripted;
   const calls = (scripted.calls ?? []).map(({ tool, arguments: input }, index) => ({
     id: `call_${asked.turn}_${index}`,
     tool,
     json: typeof input === "string" ? input : JSON.stringify(input ?? {}),
   }));
-  const written = text + calls.map(({ tool, json }) => tool + json).join("");
+  const written = (reasoning ?? "") + text + calls.map(({ tool, json }) => tool + json).join("");
   const usage = scripted.usage ?? {
     inputTokens: tokensIn(asked.body),
     outputTokens: Math.min(tokensIn(written), asked.outputTokensMax),
   };
-  return { id: `reply_${asked.turn}`, text, calls, stop, usage };
+  return {
+    id: `reply_${asked.turn}`,
+    reasoning,
+    text,
+    calls,
+    stop,
+    usage: { cacheReadTokens: 0, cacheWriteTokens: 0, ...usage },
+  };
+}
+
+function send(response: ServerResponse, { status, body }: { status: number; body: unknown }): void {
+  response.writeHead(status, { "content-type": "application/json" });
+  response.end(JSON.stringify(body));
 }
 
 function refuse(
@@ -49,8 +61,7 @@ function refuse(
 ): void {
   const { status, message = "The script failed this request.", retryAfterSeconds } = failure;
   if (retryAfterSeconds !== undefined) response.setHeader("retry-after", retryAfterSeconds);
-  response.writeHead(status, { "content-type": "application/json" });
-  response.end(JSON.stringify(format.error(status, message)));
+  send(response, { status, body: format.error(status, message) });
 }
 
 async function answer(incoming: IncomingMessage, response: ServerResponse, script: Script): Promise<void> {
@@ -66,7 +77,10 @@ async function answer(incoming: IncomingMessage, response: ServerResponse, scrip
     const request = format.read(parsed);
     const conversation = conversationOf(request, parsed);
     const scripted = await script(conversation);
-    if (typeof scripted.fail === "object") return refuse(response, format, scripted.fail);
+    const { fail } = scripted;
+    if (typeof fail === "object") return refuse(response, format, fail);
+    if (fail === "billing" || fail === "overflow")
+      return send(response, format.refusals[fail](request.model));
 
     const reply = complete(scripted, {
       turn: conversation.turn,
@@ -75,9 +89,9 @@ async function answer(incoming: IncomingMessage, response: ServerResponse, scrip
     });
     const { content, ending } = format.stream(reply, request);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    if (scripted.fail) return void response.write(content.join(""), () => response.destroy());
+    if (fail === "disconnect") return void response.write(content.join(""), () => response.destroy());
     for (const event of content) response.write(event);
-    response.end(ending.join(""));
+    response.end(fail ? format.streamError : ending.join(""));
   } catch (error) {
     const message =
       error instanceof z.ZodError ? z.prettifyError(error) : String(Object(error).message ?? error);

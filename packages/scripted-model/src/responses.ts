@@ -1,14 +1,21 @@
 import { z } from "zod";
-import { chatCompletions } from "./chat-completions.ts";
-import { type Format, type Message, pieces, streaming } from "./format.ts";
+import { dialectOf } from "./dialect.ts";
+import { emptyMessage, event, type Format, type Message, pieces, streaming } from "./format.ts";
+import { openAiErrors } from "./openai-errors.ts";
+import { sign } from "./signature.ts";
 
 const toolName = z.string().regex(/^[\w-]{1,64}$/);
 
 const item = z.union([
-  z.object({ type: z.literal("reasoning"), encrypted_content: z.string("is needed when nothing is stored") }),
+  z.object({
+    type: z.literal("reasoning"),
+    summary: z.array(z.object({ text: z.string() })),
+    encrypted_content: z.string().nullish(),
+  }),
   z.object({
     type: z.literal("function_call"),
-    call_id: z.string().min(1),
+    id: z.string().optional(),
+    call_id: z.string().min(1).max(64),
     name: toolName,
     arguments: z.string(),
   }),
@@ -26,25 +33,39 @@ const request = z.object({
   instructions: z.string().default(""),
   max_output_tokens: z.int().min(16).optional(),
   max_tokens: z.never("is not a parameter of this API").optional(),
-  temperature: z.never("is refused by a model that reasons").optional(),
+  temperature: z.number().optional(),
+  top_p: z.number().optional(),
+  include: z.array(z.string()).default([]),
+  previous_response_id: z.never("names nothing, because nothing is stored").optional(),
   tools: z.array(z.object({ type: z.literal("function"), name: toolName })).default([]),
   input: z.array(item).min(1),
 });
 
-/** A reply is a run of items. Each of this model's begins with its reasoning, which must come back. */
+function roleOf(sent?: z.output<typeof item>): Message["role"] {
+  if (!sent || sent.type === "function_call_output") return "user";
+  return sent.type === "message" ? sent.role : "assistant";
+}
+
+/** A reply is a run of items. */
 function messagesOf(input: z.output<typeof item>[]): Message[] {
   const messages: Message[] = [];
-  for (const sent of input) {
-    const role =
-      sent.type === "function_call_output" || (sent.type === "message" && sent.role === "user")
-        ? "user"
-        : "assistant";
+  for (const [index, sent] of input.entries()) {
+    const role = roleOf(sent);
     let message = messages.at(-1);
     if (role === "user" || message?.role !== role) {
-      if (sent.type === "function_call")
-        throw new Error(`The call ${sent.call_id} came without its reasoning item.`);
-      message = { role, texts: [], calls: [], results: [] };
+      // An item's own id ties it to the reasoning that led to it. A call without one may come from anywhere.
+      if (sent.type === "function_call" && sent.id)
+        throw new Error(`The call ${sent.id} came without its reasoning item.`);
+      message = emptyMessage(role);
       messages.push(message);
+    }
+    if (sent.type === "reasoning") {
+      const summary = sent.summary.map(({ text }) => text).join("");
+      if (sent.encrypted_content !== sign(summary))
+        throw new Error("Nothing is stored, so a reasoning item needs its encrypted_content, unchanged.");
+      if (roleOf(input[index + 1]) === "user")
+        throw new Error("A reasoning item came without the item that follows it.");
+      if (summary) message.reasoning.push(summary);
     }
     if (sent.type === "message") message.texts.push(sent.content);
     if (sent.type === "function_call")
@@ -55,11 +76,16 @@ function messagesOf(input: z.output<typeof item>[]): Message[] {
   return messages;
 }
 
-const REASONS = { length: "max_output_tokens", refusal: "content_filter" };
+const REASONS = { length: "max_output_tokens", context: "max_output_tokens", refusal: "content_filter" };
 
 export const responses: Format = {
   read(body) {
-    const { model, instructions, tools, input, max_output_tokens } = request.parse(body);
+    const { model, instructions, tools, input, max_output_tokens, ...settings } = request.parse(body);
+    const plain = dialectOf(model) === "openai-plain";
+    const encrypts = settings.include.includes("reasoning.encrypted_content");
+    if (plain && encrypts) throw new Error("Encrypted content is not supported with this model.");
+    if (!plain && (settings.temperature ?? settings.top_p) !== undefined)
+      throw new Error("temperature and top_p are refused by a model that reasons.");
     return {
       model,
       system: instructions,
@@ -67,15 +93,16 @@ export const responses: Format = {
       messages: messagesOf(input),
       outputTokensMax: max_output_tokens ?? Number.POSITIVE_INFINITY,
       wantsUsage: true,
+      seal: encrypts ? sign : undefined,
     };
   },
 
-  stream({ id, text, calls, stop, usage }, { model }) {
-    const event = (type: string, fields: object): string =>
-      `event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`;
+  stream({ id, reasoning = "", text, calls, stop, usage }, { model, seal }) {
     const phase = calls.length > 0 ? "commentary" : "final_answer";
+    const summary = reasoning ? [{ type: "summary_text", text: reasoning }] : [];
+    const thought = { type: "reasoning", id: `rs_${id}`, summary, encrypted_content: seal?.(reasoning) };
     const output = [
-      { type: "reasoning", id: `rs_${id}`, summary: [], encrypted_content: btoa(id) },
+      ...(dialectOf(model) === "openai-plain" ? [] : [thought]),
       ...(text
         ? [
             {
@@ -89,6 +116,7 @@ export const responses: Format = {
         : []),
       ...calls.map((call) => ({
         type: "function_call",
+        id: `fc_${call.id}`,
         call_id: call.id,
         name: call.tool,
         arguments: call.json,
@@ -97,7 +125,14 @@ export const responses: Format = {
     const response = {
       ...{ id, model, output, object: "response", status: stop ? "incomplete" : "completed" },
       incomplete_details: stop ? { reason: REASONS[stop] } : null,
-      usage: { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens },
+      usage: {
+        input_tokens: usage.inputTokens,
+        input_tokens_details: {
+          cached_tokens: usage.cacheReadTokens,
+          cache_write_tokens: usage.cacheWriteTokens,
+        },
+        output_tokens: usage.outputTokens,
+      },
     };
     return {
       content: [
@@ -113,5 +148,8 @@ export const responses: Format = {
     };
   },
 
-  error: chatCompletions.error,
+  ...openAiErrors,
+  streamError: event("response.failed", {
+    response: { status: "failed", error: { code: "server_error", message: "The server had an error." } },
+  }),
 };
