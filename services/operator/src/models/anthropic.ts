@@ -1,17 +1,20 @@
 import Anthropic from "@anthropic-ai/sdk";
-import { type Block, StopReason } from "@watchbill/protocol";
+import { type Block, StopReason, type ToolDefinition } from "@watchbill/protocol";
 import type { ModelReply, ModelRequest, Models } from "./contract.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { brokenOff, refused } from "./failures.ts";
+import { brokenOff, refused, windowFilled } from "./failures.ts";
 import {
   callName,
   isBlank,
   NO_REPLY,
   parseArguments,
+  REASONING_FIELDS,
+  RESPONSES_ITEM,
   resultText,
   schemaOf,
   type Turn,
   turnsOf,
+  withPortableIds,
 } from "./history.ts";
 import { callBlock, reasoningBlock, textBlock, usageOf } from "./reply.ts";
 import { clientOptions, exchange } from "./transport.ts";
@@ -23,6 +26,8 @@ const STOPS = new Map<unknown, StopReason>([
   ["tool_use", StopReason.COMPLETE],
   ["refusal", StopReason.REFUSED],
 ]);
+
+const FOREIGN_REASONING = new Set([...REASONING_FIELDS, RESPONSES_ITEM]);
 
 class Client extends Anthropic {
   constructor({ url, key }: Endpoint) {
@@ -41,7 +46,7 @@ function blockParams({ kind }: Block): Anthropic.ContentBlockParam[] {
     const { id, name, arguments: json } = kind.value;
     return [{ type: "tool_use", id, name: callName(name), input: parseArguments(json) ?? {} }];
   }
-  if (kind.case !== "reasoning") return [];
+  if (kind.case !== "reasoning" || FOREIGN_REASONING.has(kind.value.signature)) return [];
   const { text, signature, redacted } = kind.value;
   if (redacted) return [{ type: "redacted_thinking", data: redacted }];
   // Thinking that was cut off before its signature would be refused.
@@ -67,6 +72,15 @@ function messageParam(turn: Turn): Anthropic.MessageParam {
   return { role: "assistant", content };
 }
 
+/** Alternatives are refused at the top of a schema, so there they are told in words. */
+function plainSchemaOf(tool: ToolDefinition): Anthropic.Tool.InputSchema {
+  const schema: Anthropic.Tool.InputSchema = schemaOf(tool);
+  const { oneOf, anyOf, allOf, ...plain } = schema;
+  if (!oneOf && !anyOf && !allOf) return schema;
+  const rule = `Must also match this JSON Schema: ${JSON.stringify({ oneOf, anyOf, allOf })}`;
+  return { ...plain, description: plain.description ? `${plain.description}\n${rule}` : rule };
+}
+
 function paramsOf(request: ModelRequest): Anthropic.MessageCreateParamsStreaming {
   const { model, system, tools, messages, outputTokensMax } = request;
   const cache_control = { type: "ephemeral" } as const;
@@ -82,10 +96,10 @@ function paramsOf(request: ModelRequest): Anthropic.MessageCreateParamsStreaming
       ? tools.map((tool) => ({
           name: tool.name,
           description: tool.description,
-          input_schema: schemaOf(tool),
+          input_schema: plainSchemaOf(tool),
         }))
       : undefined,
-    messages: turnsOf(messages).map(messageParam),
+    messages: withPortableIds(turnsOf(messages)).map(messageParam),
   };
 }
 
@@ -193,6 +207,7 @@ export function connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"]
       },
     });
     if (!draft.ended) throw brokenOff(endpoint, "the stream ended early");
+    if (draft.stop === "model_context_window_exceeded") throw windowFilled(endpoint);
     return replyOf(draft);
   };
 }

@@ -2,8 +2,18 @@ import { type Block, StopReason } from "@watchbill/protocol";
 import type OpenAI from "openai";
 import type { ModelReply, ModelRequest, Models } from "./contract.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { brokenOff, refused } from "./failures.ts";
-import { callName, isBlank, NO_REPLY, parseArguments, resultText, schemaOf, turnsOf } from "./history.ts";
+import { brokenOff, refused, windowFilled } from "./failures.ts";
+import {
+  callName,
+  isBlank,
+  NO_REPLY,
+  parseArguments,
+  REASONING_FIELDS,
+  resultText,
+  schemaOf,
+  turnsOf,
+  withPortableIds,
+} from "./history.ts";
 import { OpenAiClient } from "./openai-client.ts";
 import { callBlock, reasoningBlock, textBlock, usageOf } from "./reply.ts";
 import { exchange } from "./transport.ts";
@@ -11,12 +21,15 @@ import { exchange } from "./transport.ts";
 /** Servers have many words for a normal end, so any other reason is one. */
 const STOPS = new Map([
   ["length", StopReason.CUT_OFF],
+  ["max_tokens", StopReason.CUT_OFF],
+  ["model_length", StopReason.CUT_OFF],
+  ["refusal", StopReason.REFUSED],
   ["content_filter", StopReason.REFUSED],
 ]);
+const OPENAI_REASONING_MODELS = /^(gpt-[5-9]|o\d)/;
 const SERVER_GAVE_UP = new Set(["error", "abort", "insufficient_system_resource"]);
 
 /** A server takes reasoning back only under the name it used, which a block keeps as its signature. */
-const REASONING_FIELDS = ["reasoning_content", "reasoning"] as const;
 type WithReasoning = { [Field in (typeof REASONING_FIELDS)[number]]?: string | null };
 
 function assistantParam(blocks: Block[], { provider }: Endpoint): OpenAI.ChatCompletionMessageParam {
@@ -27,8 +40,8 @@ function assistantParam(blocks: Block[], { provider }: Endpoint): OpenAI.ChatCom
   for (const { kind } of blocks) {
     if (kind.case === "text") text += kind.value;
     if (kind.case === "reasoning") {
-      const field = kind.value.signature === "reasoning" ? "reasoning" : "reasoning_content";
-      message[field] = (message[field] ?? "") + kind.value.text;
+      const field = REASONING_FIELDS.find((name) => name === kind.value.signature);
+      if (field) message[field] = (message[field] ?? "") + kind.value.text;
     }
     if (kind.case === "toolUse") {
       const { id, name, arguments: json } = kind.value;
@@ -47,7 +60,12 @@ function paramsOf(request: ModelRequest, endpoint: Endpoint): OpenAI.ChatComplet
   const messages: OpenAI.ChatCompletionMessageParam[] = isBlank(system)
     ? []
     : [{ role: "system", content: system }];
-  for (const turn of turnsOf(request.messages)) {
+  const compatible = endpoint.provider === "openai-compatible";
+  const reasons = compatible && OPENAI_REASONING_MODELS.test(model.id);
+  const isOpenAi = compatible && (endpoint.hosted || /^(gpt-|o)\d/.test(model.id));
+  const turns = turnsOf(request.messages);
+  // Other servers take any id, and some read meaning into their own.
+  for (const turn of isOpenAi || endpoint.provider === "deepseek" ? withPortableIds(turns) : turns) {
     if (turn.role === "assistant") {
       messages.push(assistantParam(turn.blocks, endpoint));
       continue;
@@ -57,13 +75,13 @@ function paramsOf(request: ModelRequest, endpoint: Endpoint): OpenAI.ChatComplet
     // One string, because some chat templates take neither parts nor two user messages in a row.
     if (turn.texts.length > 0) messages.push({ role: "user", content: turn.texts.join("\n\n") });
   }
-  // OpenAI's own API refuses the old name for the limit, and other servers ignore the new one.
-  const isOpenAi = endpoint.hosted && endpoint.provider === "openai-compatible";
+  // OpenAI refuses the old name for the limit, and other servers ignore the new one.
+  const renamed = reasons || (compatible && endpoint.hosted);
   return {
     model: model.id,
-    max_tokens: isOpenAi ? undefined : outputTokensMax,
-    max_completion_tokens: isOpenAi ? outputTokensMax : undefined,
-    temperature: model.temperature,
+    max_tokens: renamed ? undefined : outputTokensMax,
+    max_completion_tokens: renamed ? outputTokensMax : undefined,
+    temperature: reasons ? undefined : model.temperature,
     stream: true,
     stream_options: { include_usage: true },
     tools: tools.length
@@ -164,6 +182,7 @@ export function connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"]
     });
     if (!draft.finish || SERVER_GAVE_UP.has(draft.finish))
       throw brokenOff(endpoint, draft.finish ?? "the stream ended early");
+    if (draft.finish === "model_context_window_exceeded") throw windowFilled(endpoint);
     return replyOf(draft, draft.finish);
   };
 }

@@ -14,7 +14,7 @@ interface Listed {
 }
 
 /** Where a model is served. */
-interface Place {
+export interface Place {
   provider: ProviderName;
   url: URL;
   /** The provider's own hosted API. */
@@ -44,7 +44,7 @@ function parseUrl(text: string, source: string): URL {
 }
 
 /** Ollama's own variable may leave out the scheme, and then the port. */
-function ollamaUrl(host: string): string {
+export function ollamaUrl(host: string): string {
   return host.includes("://") ? host : `http://${host}${/:\d+(\/|$)/.test(host) ? "" : ":11434"}`;
 }
 

@@ -20,7 +20,15 @@ const STATUS_BY_TYPE = new Map<unknown, number>([
   ["permission_error", 403],
   ["not_found_error", 404],
   ["request_too_large", 413],
+  ["invalid_prompt", 400],
+  ["model_not_found", 404],
 ]);
+
+const OVERFLOW_CODES = new Set<unknown>(["context_length_exceeded", "exceed_context_size_error"]);
+/** Anthropic, DeepSeek and most local servers give it no code of its own. */
+const OVERFLOW_WORDS =
+  /(prompt|input) (is )?too long|(exceed\w*|maximum|greater than|longer than) .{0,30}context (length|window|size|limit)|context (length|window|size|limit) .{0,20}exceeded/i;
+const SHORTEN = "Shorten the input, or state the model's true size in models.contextTokens.";
 
 interface Complaint {
   message: string;
@@ -83,16 +91,30 @@ export function refused(
     ? 402
     : (response?.statusCode ??
       STATUS_BY_TYPE.get(type) ??
+      STATUS_BY_TYPE.get(code) ??
       (typeof code === "number" && code >= 400 ? code : 500));
+  // Gateways pass it on as 500. A rate limit can speak of tokens too, so no other status counts.
+  const overflow =
+    status === 413 ||
+    ([400, 422, 500].includes(status) &&
+      (OVERFLOW_CODES.has(code) || OVERFLOW_CODES.has(type) || OVERFLOW_WORDS.test(message)));
   const what = response ? `answered ${response.statusCode}` : "failed in mid-reply";
   return new ModelError(
-    `${endpoint.url.origin} ${what} (${quote(message, endpoint)}). ${remedyFor(status, endpoint)}`,
+    `${endpoint.url.origin} ${what} (${quote(message, endpoint)}). ${overflow ? SHORTEN : remedyFor(status, endpoint)}`,
     {
-      retryable: isTransient(status) && response?.headers["x-should-retry"] !== "false",
+      overflow,
+      retryable: !overflow && isTransient(status) && response?.headers["x-should-retry"] !== "false",
       billable: !response,
       retryAfterMs: response && retryAfterMs(response.headers),
     },
   );
+}
+
+export function windowFilled({ url, modelId }: Endpoint): ModelError {
+  return new ModelError(`The reply from ${url.origin} filled the context window of ${modelId}. ${SHORTEN}`, {
+    billable: true,
+    overflow: true,
+  });
 }
 
 export function unreachable(endpoint: Endpoint, reason: string): ModelError {

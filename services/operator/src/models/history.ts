@@ -1,4 +1,4 @@
-// What either wire format needs of a conversation. Each repair gives the same bytes every time, so a
+// What every wire format needs of a conversation. Each repair gives the same bytes every time, so a
 // request still extends the one before it.
 import type { Block, ChatMessage, ToolDefinition, ToolResult } from "@watchbill/protocol";
 
@@ -7,6 +7,13 @@ export const NO_REPLY = "(no reply)";
 
 export type Turn =
   { role: "assistant"; blocks: Block[] } | { role: "user"; results: ToolResult[]; texts: string[] };
+
+/** Every provider takes these. */
+const PORTABLE_ID = /^[\w-]{1,40}$/;
+
+/** In place of a signature, these mark reasoning from the formats that have none. */
+export const REASONING_FIELDS = ["reasoning_content", "reasoning"] as const;
+export const RESPONSES_ITEM = "responses";
 
 export function isBlank(text: string): boolean {
   return !/\S/.test(text);
@@ -31,6 +38,31 @@ export function turnsOf(messages: ChatMessage[]): Turn[] {
     }
   }
   return turns;
+}
+
+/** Replaces ids that are repeated or that a provider could refuse, as another server's or a program's may be. */
+export function withPortableIds(turns: Turn[]): Turn[] {
+  const used = new Set<string>();
+  let open: { given: string; id: string }[] = [];
+  function rename(block: Block): Block {
+    if (block.kind.case !== "toolUse") return block;
+    const { value } = block.kind;
+    let id = value.id;
+    for (let count = used.size; used.has(id) || !PORTABLE_ID.test(id); count++) id = `call_n${count}`;
+    used.add(id);
+    open.push({ given: value.id, id });
+    return id === value.id ? block : { ...block, kind: { case: "toolUse", value: { ...value, id } } };
+  }
+  function answer(result: ToolResult): ToolResult {
+    const call = open.find(({ given }) => given === result.id);
+    open = open.filter((other) => other !== call);
+    return call ? { ...result, id: call.id } : result;
+  }
+  return turns.map((turn) => {
+    if (turn.role === "user") return { ...turn, results: turn.results.map(answer) };
+    open = [];
+    return { ...turn, blocks: turn.blocks.map(rename) };
+  });
 }
 
 export function resultText({ text }: ToolResult): string {

@@ -267,17 +267,15 @@ describe.each(["anthropic", "openai-compatible"])("%s", (provider) => {
 });
 
 test("Anthropic gets its thinking back in order, cache breakpoints and no temperature", async () => {
-  const { url, seen } = await scripted({ text: "ok" });
-  const reply = assistant(
-    thought({ signature: "sig" }),
-    thought({ redacted: "hidden" }),
-    call("a", '{"n":1}'),
-  );
+  const { url, seen } = await scripted({ reasoning: "" });
+  const { signature } = (await asker("anthropic", url)()).blocks[0].kind.value;
+  seen.length = 0;
+  const reply = assistant(thought({ signature }), thought({ redacted: "hidden" }), call("a", '{"n":1}'));
   await asker("anthropic", url)({ messages: [user(text("Hello")), reply, user(result("a", "no", true))] });
   const cache_control = { type: "ephemeral" };
   expect(seen[0].body).toMatchObject({ cache_control, system: [{ cache_control }] });
   expect(seen[0].body.messages[1].content).toEqual([
-    { type: "thinking", thinking: "", signature: "sig" },
+    { type: "thinking", thinking: "", signature },
     { type: "redacted_thinking", data: "hidden" },
     { type: "tool_use", id: "a", name: "read", input: { n: 1 } },
   ]);

@@ -1,16 +1,10 @@
 import type { ModelPrice } from "@pydantic/genai-prices";
 import type { ModelChoice } from "@watchbill/protocol";
+import { isLocal, lookUp } from "./catalogue.ts";
 import { ModelError, type Price, type Tariff } from "./contract.ts";
-import { type Deployment, isLoopback, locate } from "./endpoint.ts";
+import { type Deployment, locate } from "./endpoint.ts";
 
 const FREE: Price = { inputUsd: 0, outputUsd: 0, cacheReadUsd: 0, cacheWriteUsd: 0 };
-
-/** Newer than the price package's data. Cache reads are taken from each model's predecessor. */
-const CLAUDE = new Map<string, Price>([
-  ["claude-sonnet-5-6", { inputUsd: 2, outputUsd: 10, cacheReadUsd: 0.1, cacheWriteUsd: 2.5 }],
-  ["claude-opus-5-6", { inputUsd: 4, outputUsd: 20, cacheReadUsd: 0.2, cacheWriteUsd: 5 }],
-  ["claude-fable-5-2", { inputUsd: 8, outputUsd: 40, cacheReadUsd: 0.25, cacheWriteUsd: 10 }],
-]);
 
 function priceAt(rates: ModelPrice, inputTokens: number): Price | undefined {
   function rate(name: string): number | undefined {
@@ -30,16 +24,9 @@ function priceAt(rates: ModelPrice, inputTokens: number): Price | undefined {
 }
 
 async function published(model: ModelChoice, deployment: Deployment): Promise<Tariff> {
-  const { provider, url } = locate(model, deployment);
-  const compatible = provider === "openai-compatible";
-  if (provider === "ollama" || (compatible && isLoopback(url))) return () => FREE;
-  const shipped = provider === "anthropic" && CLAUDE.get(model.id);
-  if (shipped) return () => shipped;
-
-  const { calcPrice, findProvider } = await import("@pydantic/genai-prices");
-  // One id has many prices, so a compatible endpoint counts only when its address tells who sells it.
-  const seller = findProvider(compatible ? { providerApiUrl: url.href } : { providerId: provider });
-  const rates = seller && calcPrice({}, model.id, { providerId: seller.id })?.model_price;
+  const place = locate(model, deployment);
+  if (isLocal(place, model.id)) return () => FREE;
+  const rates = (await lookUp(place, model.id))?.rates;
   return (inputTokens) => rates && priceAt(rates, inputTokens);
 }
 

@@ -3,21 +3,29 @@ import type { Responses } from "openai/resources/responses/responses";
 import type { ModelReply, ModelRequest, Models } from "./contract.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { brokenOff, refused } from "./failures.ts";
-import { callName, isBlank, NO_REPLY, parseArguments, resultText, schemaOf, turnsOf } from "./history.ts";
+import {
+  callName,
+  isBlank,
+  NO_REPLY,
+  parseArguments,
+  RESPONSES_ITEM,
+  resultText,
+  schemaOf,
+  turnsOf,
+  withPortableIds,
+} from "./history.ts";
 import { OpenAiClient } from "./openai-client.ts";
 import { callBlock, reasoningBlock, textBlock, usageOf } from "./reply.ts";
 import { exchange } from "./transport.ts";
 
 type Item = Responses.ResponseInputItem;
 
-/** Marks a reasoning block that holds one of this API's items, whole, as its redacted text. */
-const ITEM = "responses";
 /** These do not reason, and refuse to be asked for their reasoning. */
 const PLAIN_MODELS = /^gpt-[34]/;
 
 function itemsOf({ kind, phase }: Block): Item[] {
   if (kind.case === "reasoning")
-    return kind.value.signature === ITEM ? [JSON.parse(kind.value.redacted)] : [];
+    return kind.value.signature === RESPONSES_ITEM ? [JSON.parse(kind.value.redacted)] : [];
   if (kind.case === "text" && !isBlank(kind.value)) {
     return [
       { role: "assistant", content: kind.value, phase: (phase || undefined) as "commentary" | undefined },
@@ -36,7 +44,7 @@ function itemsOf({ kind, phase }: Block): Item[] {
 }
 
 function inputOf({ messages }: ModelRequest): Item[] {
-  return turnsOf(messages).flatMap((turn): Item[] => {
+  return withPortableIds(turnsOf(messages)).flatMap((turn): Item[] => {
     if (turn.role === "user") {
       return [
         ...turn.results.map(
@@ -83,9 +91,14 @@ function paramsOf(request: ModelRequest): Responses.ResponseCreateParamsStreamin
 function blocksOf(item: Responses.ResponseOutputItem): Block[] {
   switch (item.type) {
     case "reasoning": {
+      // The item is kept whole, as the block's redacted text.
       const text = [...(item.summary ?? []), ...(item.content ?? [])].map((part) => part.text).join("");
       return [
-        reasoningBlock({ text, signature: ITEM, redacted: JSON.stringify({ ...item, status: undefined }) }),
+        reasoningBlock({
+          text,
+          signature: RESPONSES_ITEM,
+          redacted: JSON.stringify({ ...item, status: undefined }),
+        }),
       ];
     }
     case "message": {
@@ -119,6 +132,14 @@ function replyOf(
   };
 }
 
+/** A server that does not stream sends the response alone, which stands for the last event. */
+function eventOf(data: string): Responses.ResponseStreamEvent {
+  const sent = JSON.parse(data);
+  return sent.object === "response"
+    ? ({ type: `response.${sent.status}`, response: sent } as Responses.ResponseCompletedEvent)
+    : sent;
+}
+
 export function connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"] {
   const client = new OpenAiClient(endpoint);
   return async (request) => {
@@ -130,7 +151,7 @@ export function connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"]
       signal: request.signal,
       start: (options) => client.responses.create(paramsOf(request), options),
       onData(data) {
-        const event: Responses.ResponseStreamEvent = JSON.parse(data);
+        const event = eventOf(data);
         if (event.type === "error") throw refused(endpoint, data);
         if (event.type === "response.failed") throw refused(endpoint, JSON.stringify(event.response));
         if (event.type === "response.output_text.delta") request.onText(event.delta);
@@ -142,6 +163,6 @@ export function connect(endpoint: Endpoint, silenceMsMax: number): Models["ask"]
       },
     });
     if (!ended) throw brokenOff(endpoint, "the stream ended early");
-    return replyOf(items, ended);
+    return replyOf(items.length > 0 ? items : (ended.output ?? []), ended);
   };
 }
