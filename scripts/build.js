@@ -1,6 +1,7 @@
 // Bundles the command with its libraries, which is what makes a cold start quick, and the SDK apart from it.
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { writeTypes } from "./types.js";
 
 const bundle = { bundle: true, format: "esm", platform: "node", target: "node20", logLevel: "warning" };
 
@@ -16,6 +17,12 @@ await Promise.all([
     // For the CommonJS libraries among them.
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   }),
-  // Users write their schemas with zod, so they and the SDK share one copy.
-  build({ ...bundle, entryPoints: ["packages/sdk/src/index.ts"], outfile: "dist/sdk.js", external: ["zod"] }),
+  // The SDK's types name these two, so users have them anyway.
+  build({
+    ...bundle,
+    entryPoints: ["packages/sdk/src/index.ts"],
+    outfile: "dist/sdk.js",
+    external: ["@bufbuild/protobuf", "zod"],
+  }),
+  writeTypes(),
 ]);

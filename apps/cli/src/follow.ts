@@ -1,34 +1,11 @@
-import { type Approval, isFault, isFinal, type Run, RunSchema } from "@watchbill/protocol";
-import type { Client } from "@watchbill/sdk";
+import { isFault, isFinal } from "@watchbill/protocol";
+import type { Client, Run } from "@watchbill/sdk";
 import type { Connection } from "./connection.ts";
-import { note, print, printJson } from "./terminal/output.ts";
+import { note, print, printData } from "./terminal/output.ts";
 import { showProgress } from "./terminal/progress.ts";
-import type { Decider } from "./terminal/question.ts";
+import { answererAtTerminal, type Decider } from "./terminal/question.ts";
 import { describeRun } from "./terminal/report.ts";
-
-const STILL_PENDING_MS = 1000;
-
-/** Puts an approval to the decider, unless somebody else settles it first. False: there is nobody to ask. */
-async function settle(client: Client, approval: Approval, decider: Decider): Promise<boolean> {
-  const isPending = async (): Promise<boolean> =>
-    (await client.run(approval.runId)).approvals.some(({ id }) => id === approval.id);
-  if (!(await isPending())) return true;
-
-  const needless = new AbortController();
-  const check = async (): Promise<unknown> => (await isPending().catch(() => false)) || needless.abort();
-  const watch = setInterval(check, STILL_PENDING_MS);
-  const answer = await decider(approval, needless.signal).finally(() => clearInterval(watch));
-  if (!answer) return needless.signal.aborted && settle(client, approval, decider);
-  try {
-    if ((await client.decide(approval.id, answer.decision, answer.reason)).status !== "pending") return true;
-    note("Your approval is recorded, and another is needed.");
-  } catch (error) {
-    if (!isFault(error, "CONFLICT", "FORBIDDEN")) throw error;
-    note(error.message);
-    return error.code === "CONFLICT";
-  }
-  return false;
-}
+import { settleApproval, settleQuestion } from "./terminal/settle.ts";
 
 interface Following {
   decider?: Decider;
@@ -42,6 +19,7 @@ interface Following {
 export async function follow(connection: Connection, runId: string, following: Following): Promise<Run> {
   const progress = showProgress();
   let { decider, cancelled } = following;
+  let answerer = answererAtTerminal();
   let after: string | undefined;
   const cancel = (): void => {
     progress.clear();
@@ -50,19 +28,32 @@ export async function follow(connection: Connection, runId: string, following: F
     void connection.ask((client) => client.cancel(runId)).catch((error: Error) => note(error.message));
   };
 
+  /** The run, if it waits only for what nobody here can settle. */
+  async function stuck(client: Client): Promise<Run | undefined> {
+    if (cancelled || (decider && answerer)) return undefined;
+    const run = await client.run(runId);
+    const askable = [...run.approvals.map(() => decider), ...run.questions.map(() => answerer)];
+    return run.status === "waiting" && askable.length > 0 && !askable.some(Boolean) ? run : undefined;
+  }
+
   /** Gives nothing if the stream broke after it had got further. */
   async function watch(client: Client): Promise<Run | undefined> {
     const from = after;
     try {
-      for await (const { event, cursor } of client.events(runId, after)) {
+      // The connection does the waiting, since the next gateway may be at another address.
+      for await (const event of client.events(runId, { after, patienceMs: 0 })) {
         progress.show(event);
         if (event.approval && decider && !cancelled) {
           progress.clear();
-          if (!(await settle(client, event.approval, decider))) decider = undefined;
+          if (!(await settleApproval(client, event.approval, decider))) decider = undefined;
         }
-        after = cursor ?? after;
-        const run = event.type === "parked" && !decider && !cancelled ? await client.run(runId) : undefined;
-        if (run?.status === "waiting") return run;
+        if (event.question && answerer && !cancelled) {
+          progress.clear();
+          if (!(await settleQuestion(client, event.question, answerer))) answerer = undefined;
+        }
+        after = event.cursor ?? after;
+        const run = event.type === "parked" && (await stuck(client));
+        if (run) return run;
       }
       const run = await client.run(runId);
       return isFinal(run.status) ? run : undefined;
@@ -86,11 +77,13 @@ export async function follow(connection: Connection, runId: string, following: F
 
 /** Prints a run as a command's answer, and gives the exit code. */
 export function conclude(run: Run, json: boolean | undefined): number {
-  if (json) printJson(RunSchema, run);
+  if (json) printData(run);
   else print(`\n${describeRun(run)}`);
   if (run.status !== "waiting") return run.status === "completed" ? 0 : 1;
-  note(
-    `\nThe run is kept, and goes on after \`watchbill approvals approve ${run.approvals[0]?.id}\` (or deny).`,
-  );
+  const remedies = [
+    ...run.approvals.slice(0, 1).map(({ id }) => `\`watchbill approvals approve ${id}\` (or deny)`),
+    ...run.questions.slice(0, 1).map(({ id }) => `\`watchbill runs answer ${id} TEXT\``),
+  ];
+  note(`\nThe run is kept, and goes on after ${remedies.join(" and ")}.`);
   return 3;
 }

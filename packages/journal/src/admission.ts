@@ -21,6 +21,8 @@ import {
 import { stringify } from "safe-stable-stringify";
 import { agentOf } from "./describe.ts";
 import { type Inheritance, inherit } from "./follow-up.ts";
+import { readStarted } from "./journal.ts";
+import { checkSpawn, oneLevelDown, personaOf } from "./spawning.ts";
 import { narrow } from "./spend.ts";
 
 type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus">;
@@ -85,17 +87,19 @@ async function beginAfresh({ definitions }: Context, dispatch: Dispatch, atMs: n
 
 /** The first entry for a dispatch that has its id. It pins the catalog, the mode and the budget. */
 export async function admit(context: Context, dispatch: Dispatch, given: Given): Promise<Started> {
-  return startOn(
-    context,
-    await (dispatch.followUp ? inherit(context, dispatch) : beginAfresh(context, dispatch, given.atMs)),
-    dispatch,
-    given,
-  );
+  if (!dispatch.followUp)
+    return startOn(context, await beginAfresh(context, dispatch, given.atMs), dispatch, given);
+  const [basis, earlier] = await Promise.all([
+    inherit(context, dispatch),
+    readStarted(context, dispatch.followUp),
+  ]);
+  // The follow-up of a spawned child must not get the tools that the child was denied.
+  return startOn(context, { ...basis, persona: earlier?.persona }, dispatch, given);
 }
 
 export async function startOn(
   context: Context,
-  basis: Inheritance,
+  basis: Inheritance & Pick<Started, "persona">,
   dispatch: Dispatch,
   { requester, atMs }: Given,
 ): Promise<Started> {
@@ -105,12 +109,16 @@ export async function startOn(
   const current = await definitions.current();
   const latest = await definitions.agent(current, current.names.resolve(agentOf(basis)));
   const limits = [agent.budget, latest.budget, dispatch.budget];
+  const budget = limits.reduce((had, more) => narrow(had, more, atMs), deploymentBudget(settings, atMs));
+  const persona = dispatch.spawn ? personaOf(agent, dispatch.spawn) : basis.persona;
+  if (persona) for (const version of [agent, latest]) checkSpawn(version, persona);
   return create(StartedSchema, {
     id: dispatch.id,
     requestDigest: requestDigest(dispatch),
     ...basis,
     mode: strictest(settings.mode, basis.mode, dispatch.mode),
-    budget: limits.reduce((budget, more) => narrow(budget, more, atMs), deploymentBudget(settings, atMs)),
+    persona,
+    budget: persona ? oneLevelDown(budget) : budget,
     maxIterations: Math.min(agent.maxIterations, latest.maxIterations),
     requester,
     atMs,

@@ -35,6 +35,13 @@ const message = z.object({
   ),
 });
 
+const spawn = z.strictObject({
+  name: z.string().max(100).regex(/\S/, "must not be blank"),
+  systemPrompt: z.string().regex(/\S/, "must not be blank"),
+  // On the wire an empty list is an absent one, and that grants the default set.
+  tools: z.array(z.string()).min(1, "name at least one, or leave it out for the agent's own").optional(),
+});
+
 // Strict, because a misspelt "budget" or "mode" would silently lift a restriction.
 const dispatchInput = z.strictObject({
   type: z.literal("dispatch").nullish(),
@@ -45,6 +52,7 @@ const dispatchInput = z.strictObject({
     .min(1)
     .refine((all) => all.at(-1)?.role !== "assistant", "the last message must be the user's"),
   followUp: z.string().regex(ROOT_ID, "give the id of a finished run").nullish(),
+  spawn: spawn.nullish(),
   mode: modeInput.nullish(),
   budget: budgetInput.nullish(),
   context: z
@@ -82,7 +90,7 @@ function tooLarge(body: Uint8Array): Fault {
   const fields = fieldsOf(body);
   const size = (name: string): number =>
     isStorable(fields[name]) ? (JSON.stringify(fields[name])?.length ?? 0) : body.length;
-  const field = ["messages", "context"].find((name) => size(name) > body.length / 2) ?? "body";
+  const field = ["messages", "context", "spawn"].find((name) => size(name) > body.length / 2) ?? "body";
   return new Fault(
     "INVALID_REQUEST",
     `${field}: makes the dispatch ${body.length} bytes, and the limit is ${DISPATCH_BYTES_MAX}. ` +
@@ -96,6 +104,12 @@ export function parseDispatch(body: Uint8Array): Dispatch {
   const { data, error } = dispatchInput.safeParse(readJson(body));
   if (error)
     throw new Fault("INVALID_REQUEST", `${describeIssues(error)}. Correct the dispatch and resend it.`);
+  if (data.spawn && data.followUp) {
+    throw new Fault(
+      "INVALID_REQUEST",
+      "spawn: cannot be combined with followUp. Leave it out: a follow-up goes to the same child.",
+    );
+  }
   return create(DispatchSchema, {
     id: data.id ?? "",
     agentId: data.agentID,
@@ -107,6 +121,7 @@ export function parseDispatch(body: Uint8Array): Dispatch {
     budget: data.budget ?? undefined,
     context: (data.context ?? undefined) as JsonObject | undefined,
     followUp: data.followUp ?? "",
+    spawn: data.spawn ?? undefined,
     traceparent: data.traceparent ?? "",
   });
 }

@@ -1,1 +1,2 @@
-export { Client, type Paging } from "./client.ts";
+export * from "./client/index.ts";
+export * from "./tools/index.ts";

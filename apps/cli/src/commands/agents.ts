@@ -1,12 +1,8 @@
 import { create, toBinary } from "@bufbuild/protobuf";
 import { summarize } from "@watchbill/gateway/summary";
 import { digestOf } from "@watchbill/platform";
-import {
-  AgentDefinitionSchema,
-  type ListAgentsResponse,
-  ListAgentsResponseSchema,
-  qualifiedName,
-} from "@watchbill/protocol";
+import { AgentDefinitionSchema, ListAgentsResponseSchema, qualifiedName } from "@watchbill/protocol";
+import type { AgentSummary } from "@watchbill/sdk";
 import { readSpaces } from "../local-spaces.ts";
 import { checkSetup, defaultSpaces } from "../setup.ts";
 import { drawDelegation } from "../terminal/delegation.ts";
@@ -14,7 +10,7 @@ import { oneLine, print, printJson, table } from "../terminal/output.ts";
 import { isError, showProblem } from "../terminal/problems.ts";
 import { type Invocation, remoteGateway, using } from "./invocation.ts";
 
-async function findAgents(invocation: Invocation): Promise<ListAgentsResponse> {
+async function findAgents(invocation: Invocation): Promise<{ agents: AgentSummary[] }> {
   const { spaces } = checkSetup(invocation);
   const remote = spaces ? undefined : remoteGateway(invocation);
   if (remote) return using(remote, () => remote.ask((client) => client.agents()));
@@ -31,7 +27,7 @@ async function findAgents(invocation: Invocation): Promise<ListAgentsResponse> {
 export async function listAgents(invocation: Invocation): Promise<number> {
   const found = await findAgents(invocation);
   if (invocation.json) {
-    printJson(ListAgentsResponseSchema, found);
+    printJson(ListAgentsResponseSchema, create(ListAgentsResponseSchema, found));
     return 0;
   }
   const rows = found.agents.map((agent) => [

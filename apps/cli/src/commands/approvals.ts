@@ -1,7 +1,7 @@
-import { ApprovalSchema, ListApprovalsResponseSchema, rootOf } from "@watchbill/protocol";
+import { rootOf } from "@watchbill/protocol";
 import type { Paging } from "@watchbill/sdk";
 import { follow } from "../follow.ts";
-import { print, printJson } from "../terminal/output.ts";
+import { print, printData } from "../terminal/output.ts";
 import { personAtTerminal } from "../terminal/question.ts";
 import { describeApproval, describeRun } from "../terminal/report.ts";
 import { type Invocation, reconnect, using } from "./invocation.ts";
@@ -13,7 +13,7 @@ export async function listApprovals({
   ...invocation
 }: Invocation & Paging): Promise<number> {
   const page = await look(invocation, (client) => client.approvals({ limit, pageToken }));
-  if (invocation.json) printJson(ListApprovalsResponseSchema, page);
+  if (invocation.json) printData(page);
   else print(page.approvals.map(describeApproval).join("\n\n") || "Nothing waits for approval.");
   noteNextPage(page.nextPageToken);
   return 0;
@@ -26,7 +26,7 @@ export function decide(
 ): Promise<number> {
   return using(reconnect(invocation, "run"), async (connection) => {
     const approval = await connection.ask((client) => client.decide(id, decision, invocation.reason));
-    if (invocation.json) printJson(ApprovalSchema, approval);
+    if (invocation.json) printData(approval);
     else
       print(
         approval.status === "pending"

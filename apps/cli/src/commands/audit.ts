@@ -1,6 +1,5 @@
 import { once } from "node:events";
-import { AuditRecordSchema } from "@watchbill/protocol";
-import { printJson } from "../terminal/output.ts";
+import { printData } from "../terminal/output.ts";
 import { type Invocation, reconnect, using } from "./invocation.ts";
 
 export function audit(
@@ -13,7 +12,7 @@ export function audit(
       const page = await connection.ask((client) =>
         client.audit({ runId, since: invocation.since, pageToken }),
       );
-      for (const record of page.records) printJson(AuditRecordSchema, record);
+      for (const record of page.records) printData(record);
       if (process.stdout.writableNeedDrain) await once(process.stdout, "drain");
       pageToken = page.nextPageToken;
     } while (pageToken);

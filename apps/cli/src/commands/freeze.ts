@@ -1,5 +1,4 @@
-import { ListFreezesResponseSchema } from "@watchbill/protocol";
-import { oneLine, print, printJson, table } from "../terminal/output.ts";
+import { oneLine, print, printData, table } from "../terminal/output.ts";
 import type { Invocation } from "./invocation.ts";
 import { look } from "./runs.ts";
 
@@ -18,7 +17,7 @@ export async function setFreeze(
     oneLine(one.by, 40),
     oneLine(one.reason, 80),
   ]);
-  if (json) printJson(ListFreezesResponseSchema, now);
+  if (json) printData(now);
   else print(rows.length > 0 ? table([["FROZEN", "SINCE", "BY", "REASON"], ...rows]) : "Nothing is frozen.");
   return 0;
 }

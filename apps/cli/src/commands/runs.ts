@@ -1,7 +1,7 @@
-import { ListRejectionsResponseSchema, ListRunsResponseSchema, RunSchema } from "@watchbill/protocol";
-import type { Client, Paging } from "@watchbill/sdk";
+import { rootOf } from "@watchbill/protocol";
+import type { Client, Paging, Run } from "@watchbill/sdk";
 import { conclude, follow } from "../follow.ts";
-import { note, oneLine, print, printJson, table } from "../terminal/output.ts";
+import { note, oneLine, print, printData, table } from "../terminal/output.ts";
 import { personAtTerminal } from "../terminal/question.ts";
 import { describeRun, tokensOf } from "../terminal/report.ts";
 import { type Invocation, reconnect, using } from "./invocation.ts";
@@ -16,15 +16,15 @@ export function noteNextPage(token: string | undefined): void {
 
 export async function listRuns({ limit, pageToken, ...invocation }: Invocation & Paging): Promise<number> {
   const page = await look(invocation, (client) => client.runs({ limit, pageToken }));
-  const rows = page.runs.map(({ id, agentId, status, startedAt, usage, text, error }) => [
+  const rows = page.runs.map(({ id, agentID, status, startedAt, usage, text, error }) => [
     id,
-    oneLine(agentId, 40),
+    oneLine(agentID, 40),
     status,
     startedAt,
     String(tokensOf(usage)),
     oneLine(error?.code ?? text, 50),
   ]);
-  if (invocation.json) printJson(ListRunsResponseSchema, page);
+  if (invocation.json) printData(page);
   else
     print(
       rows.length > 0
@@ -37,7 +37,7 @@ export async function listRuns({ limit, pageToken, ...invocation }: Invocation &
 
 export async function showRun(id: string, invocation: Invocation): Promise<number> {
   const run = await look(invocation, (client) => client.run(id));
-  if (invocation.json) printJson(RunSchema, run);
+  if (invocation.json) printData(run);
   else print(describeRun(run));
   return 0;
 }
@@ -56,6 +56,35 @@ export function cancelRun(id: string, invocation: Invocation): Promise<number> {
   });
 }
 
+/** Gives a run some text. It is sent only once, since a second steer would be read twice. */
+function tell(
+  runId: string,
+  invocation: Invocation,
+  send: (client: Client) => Promise<Run>,
+): Promise<number> {
+  return using(reconnect(invocation, "run"), async (connection) => {
+    const client = await connection.ask((client) => client.run(rootOf(runId)).then(() => client));
+    const run = await send(client);
+    // With no other instance to carry the run on, the text would lie unread.
+    if ((await connection.advert())?.pid === process.pid)
+      return conclude(
+        await follow(connection, rootOf(runId), { decider: personAtTerminal() }),
+        invocation.json,
+      );
+    if (invocation.json) printData(run);
+    else print(`Sent to ${run.id}. Follow it with \`watchbill runs watch ${rootOf(runId)}\`.`);
+    return 0;
+  });
+}
+
+export function answerRun(questionId: string, text: string, invocation: Invocation): Promise<number> {
+  return tell(questionId, invocation, (client) => client.answer(questionId, text));
+}
+
+export function steerRun(id: string, text: string, invocation: Invocation): Promise<number> {
+  return tell(id, invocation, (client) => client.steer(id, text));
+}
+
 export async function listRejected({
   limit,
   pageToken,
@@ -66,7 +95,7 @@ export async function listRejected({
     ({ id, time, error, body, sizeBytes }) =>
       `${time}  ${id}\n  ${oneLine(`${error?.code}: ${error?.message}`, 400)}\n  ${sizeBytes} bytes: ${oneLine(body, 200)}`,
   );
-  if (invocation.json) printJson(ListRejectionsResponseSchema, page);
+  if (invocation.json) printData(page);
   else print(entries.join("\n\n") || "No dispatch has been refused.");
   noteNextPage(page.nextPageToken);
   return 0;

@@ -1,10 +1,6 @@
-import {
-  type AgentChange,
-  CompareVersionsResponseSchema,
-  ListVersionsResponseSchema,
-} from "@watchbill/protocol";
-import type { Paging } from "@watchbill/sdk";
-import { oneLine, paint, plain, print, printJson, table } from "../terminal/output.ts";
+import type { AgentChange } from "@watchbill/protocol";
+import type { Paging, Plain } from "@watchbill/sdk";
+import { oneLine, paint, plain, print, printData, table } from "../terminal/output.ts";
 import type { Invocation } from "./invocation.ts";
 import { look, noteNextPage } from "./runs.ts";
 
@@ -13,7 +9,7 @@ const COLOURS: Record<string, "green" | "red" | "cyan"> = { "+": "green", "-": "
 
 const short = (digest: string): string => digest.slice(0, 12);
 
-function headline({ change, agent, to }: AgentChange): string {
+function headline({ change, agent, to }: Plain<AgentChange>): string {
   return oneLine(`${change} ${agent}${to ? ` (${short(to)})` : ""}`, 200);
 }
 
@@ -30,14 +26,14 @@ export async function listVersions(
     ];
     return [short(digest), publishedAt, String(agents), shown.join(", ") || "no agent changed"];
   });
-  if (invocation.json) printJson(ListVersionsResponseSchema, page);
+  if (invocation.json) printData(page);
   else
     print(rows.length > 0 ? table([["VERSION", "PUBLISHED", "AGENTS", "CHANGES"], ...rows]) : "No versions.");
   noteNextPage(page.nextPageToken);
   return 0;
 }
 
-function describeChange(change: AgentChange): string {
+function describeChange(change: Plain<AgentChange>): string {
   const lines = plain(
     change.diff ?? "\\ Too many agents differ to show them all. Compare this one's digests.",
   )
@@ -51,7 +47,7 @@ function describeChange(change: AgentChange): string {
 
 export async function diffVersions(from: string, to: string, invocation: Invocation): Promise<number> {
   const comparison = await look(invocation, (client) => client.compare(from, to));
-  if (invocation.json) printJson(CompareVersionsResponseSchema, comparison);
+  if (invocation.json) printData(comparison);
   else print(comparison.changes.map(describeChange).join("\n\n") || "No agent differs.");
   return 0;
 }

@@ -1,4 +1,5 @@
-import { type AgentSummary, qualifiedName } from "@watchbill/protocol";
+import { qualifiedName } from "@watchbill/protocol";
+import type { AgentSummary } from "@watchbill/sdk";
 import { oneLine } from "./output.ts";
 import { hang } from "./tree.ts";
 

@@ -36,8 +36,12 @@ export function print(text: string): void {
 }
 
 /** The escapes of `plain` are valid inside JSON strings too. */
+export function printData(data: unknown): void {
+  print(plain(JSON.stringify(data)));
+}
+
 export function printJson<Desc extends DescMessage>(schema: Desc, message: MessageShape<Desc>): void {
-  print(plain(JSON.stringify(publicJson(schema, message))));
+  printData(publicJson(schema, message));
 }
 
 export function table(rows: string[][]): string {

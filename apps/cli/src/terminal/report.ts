@@ -1,12 +1,7 @@
-import {
-  type Action,
-  type Approval,
-  asksForAnybody,
-  describeDemand,
-  type Run,
-  type Usage,
-} from "@watchbill/protocol";
+import { asksForAnybody, describeDemand } from "@watchbill/protocol";
+import type { Action, Approval, Question, Run, Usage } from "@watchbill/sdk";
 import { oneLine, paint, plain } from "./output.ts";
+import { drawPlan } from "./plan.ts";
 import { type Branch, drawTree } from "./tree.ts";
 
 function count(amount: number, noun: string): string {
@@ -17,17 +12,17 @@ export function tokensOf(usage: Usage | undefined): number {
   return (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0);
 }
 
-function branchOf({ agentId, status, turns, usage, children }: Run): Branch {
+function branchOf({ agentID, status, turns, usage, children }: Run): Branch {
   const detail = `${status}, ${count(turns, "turn")}, ${count(tokensOf(usage), "token")}`;
   return {
     status,
-    label: `${oneLine(agentId, 60)}  ${paint("dim", detail)}`,
+    label: `${oneLine(agentID, 60)}  ${paint("dim", detail)}`,
     children: children.map(branchOf),
   };
 }
 
-function actionLine({ id, state, tool, agentId, decidedBy, arguments: input }: Action): string {
-  const by = decidedBy ? `${agentId}, decided by ${decidedBy}` : agentId;
+function actionLine({ id, state, tool, agentID, decidedBy, arguments: input }: Action): string {
+  const by = decidedBy ? `${agentID}, decided by ${decidedBy}` : agentID;
   const line = `  ${state.padEnd(9)} ${oneLine(`${tool} ${JSON.stringify(input)}`, 100)}  ${paint("dim", `(${plain(by)})`)}`;
   return state === "proposed" ? `${line}\n            ${paint("dim", id)}` : line;
 }
@@ -71,17 +66,29 @@ export function describeApproval(approval: Approval): string {
   ].join("\n");
 }
 
+export function describeQuestion({ id, agentID, text, options, expiresAt }: Question): string {
+  return [
+    `${paint("yellow", "Answer needed")}  ${id}`,
+    field(`${agentID} asks`, text).slice(2),
+    ...options.map((option) => field("Suggested", option)),
+    paint("dim", `  Expires ${expiresAt}.`),
+  ].join("\n");
+}
+
 export function describeRun(run: Run): string {
-  const { id, text, error, actions, approvals, usage, traceId } = run;
+  const { id, text, error, actions, approvals, questions, output, plan, usage, traceId } = run;
   const cost = usage?.costUsd === undefined ? "cost unknown" : `$${usage.costUsd.toFixed(4)}`;
   const tokens = `${usage?.inputTokens.toLocaleString("en")} in, ${usage?.outputTokens.toLocaleString("en")} out`;
   const sections = [
     plain(text),
+    output !== undefined && output !== text && `Output\n${plain(JSON.stringify(output, null, 2))}`,
     error && paint("red", plain(`${error.code}: ${error.message}`)),
     drawTree(branchOf(run)).join("\n"),
+    plan.length > 0 && ["Plan", ...drawPlan(plan, 200)].join("\n"),
     actions.length > 0 && ["Actions", ...actions.map(actionLine)].join("\n"),
     run.patch && `Patch\n${plain(run.patch.replace(/\n$/, ""))}`,
     ...approvals.map(describeApproval),
+    ...questions.map(describeQuestion),
     [`Run     ${id}`, `Tokens  ${tokens}, ${cost}`, `Trace   ${traceId}`].join("\n"),
   ];
   return sections.filter(Boolean).join("\n\n");

@@ -3,6 +3,8 @@ import { paint } from "./output.ts";
 export interface Branch {
   status: string;
   label: string;
+  /** Lines that go under the label. */
+  notes?: string[];
   children: Branch[];
 }
 
@@ -21,7 +23,12 @@ export function hang(drawings: string[][]): string[] {
   });
 }
 
-export function drawTree({ status, label, children }: Branch): string[] {
+export function drawTree({ status, label, notes = [], children }: Branch): string[] {
   const [mark, colour] = MARKS[status] ?? ["●", "cyan"];
-  return [`${paint(colour, mark)} ${label}`, ...hang(children.map(drawTree))];
+  const rail = children.length > 0 ? "│" : " ";
+  return [
+    `${paint(colour, mark)} ${label}`,
+    ...notes.map((line) => rail + line),
+    ...hang(children.map(drawTree)),
+  ];
 }

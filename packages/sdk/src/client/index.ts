@@ -1,0 +1,18 @@
+export { type DispatchInput, Fault, type FaultCode, isFault } from "@watchbill/protocol";
+export type { AgentHandle, Executor, SpawnOptions, TaskOptions } from "./agent-handle.ts";
+export { Client, type Paging } from "./client.ts";
+export type { StreamOptions, WaitOptions } from "./events.ts";
+export type { SessionState, SessionToolCall } from "./observe.ts";
+export type { Session } from "./session.ts";
+export type {
+  Action,
+  AgentSummary,
+  Approval,
+  Plain,
+  PlanStep,
+  Question,
+  Run,
+  RunEvent,
+  Usage,
+} from "./shapes.ts";
+export type { ClientOptions } from "./transport.ts";
