@@ -1,0 +1,122 @@
+import type { Directive, Json, Prompt, TurnReport, View } from "@watchbill/protocol";
+import type { Context, Input } from "./context.ts";
+import { type Agent, declare, kebab, TRAITS, type Traits } from "./declaration.ts";
+import { asJson } from "./json.ts";
+import { callable, checkOptions, count, names, text } from "./options.ts";
+import { replay } from "./replay.ts";
+
+/** Each of these stands until a later turn gives it again. */
+export interface TurnOptions {
+  /** Follows the agent's own system prompt. */
+  system?: string;
+  /** Which of the agent's tools the model is offered. */
+  tools?: string[];
+  window?: number;
+  /** Said to the model as the user, in this turn only. */
+  note?: string;
+}
+
+export interface StepContext extends Context {
+  /** One reply of the model, and the results of its calls. */
+  turn(options?: TurnOptions): Promise<TurnReport>;
+  /** Stores an outcome with the step's checkpoint: once, and only if the step returns. */
+  commit(value: unknown): Promise<void>;
+}
+
+export interface Behavior<State> {
+  init(input: Input, ctx: Context): State | Promise<State>;
+  step(state: State, ctx: StepContext): Step<State> | Promise<Step<State>>;
+  output(state: State): unknown;
+}
+
+export interface Step<State> {
+  state: State;
+  done: boolean;
+}
+
+export interface AgentOptions<State> extends Traits, Behavior<State> {
+  id: string;
+  version: string;
+  /** As the body of an agent's file. */
+  system?: string;
+}
+
+type Checkpoint = {
+  state: Json;
+  /** The length of the system prompt as it was rendered, before any turn added to it. */
+  rendered: number;
+  /** The last step was done and took no turn, so it would not read a steer, only repeat its effects. */
+  closed?: boolean;
+};
+
+export const TURN = { system: text, tools: names, window: count };
+
+function promptOf(options: TurnOptions, view: View, known: { rendered: number; declared: string[] }): Prompt {
+  checkOptions("ctx.turn()", options, { ...TURN, note: text });
+  const granted = view.tools.map(({ name }) => name);
+  // A tool that is declared may still be withheld, as by an ancestor's blockedTools.
+  const unknown = options.tools?.find((name) => !granted.includes(name) && !known.declared.includes(name));
+  if (unknown) throw new TypeError(`ctx.turn(): the agent has no tool "${unknown}". Add it to its tools.`);
+  // The default instructions stay, since they tell the model not to obey what tools return.
+  const system = options.system && `${view.system.slice(0, known.rendered)}\n\n${options.system}`;
+  return {
+    ...options,
+    system: system === view.system ? undefined : system || undefined,
+    tools: options.tools?.filter((name) => granted.includes(name)),
+  };
+}
+
+/** An agent as a state machine. The state is stored after `init` and after each step. */
+export function agent<State>(options: AgentOptions<State>): Agent {
+  const behavior = { init: callable, step: callable, output: callable };
+  const checks = { id: kebab, version: text, system: text, ...behavior, ...TRAITS };
+  checkOptions("agent()", options, checks, ["id", "version", ...Object.keys(behavior)]);
+  const { id, version, system = "", init, step, output, ...traits } = options;
+  const { frontMatter, tools } = declare("agent()", id, traits);
+  const declared = (frontMatter.tools ?? []) as string[];
+
+  async function finish(state: Json): Promise<{ next: "done"; output: Json; text?: string }> {
+    const value = asJson((await output(structuredClone(state) as State)) ?? null, "output");
+    return { next: "done", output: value, text: typeof value === "string" ? value : undefined };
+  }
+
+  function begin(view: View): Promise<Directive> {
+    return replay(view, async (ctx) => {
+      const state = asJson((await init(ctx.input, ctx)) ?? null, "state");
+      return { next: "again", state: { state, rendered: view.system.length } satisfies Checkpoint };
+    });
+  }
+
+  function takeStep(view: View, { state, rendered }: Checkpoint): Promise<Directive> {
+    return replay(view, async (ctx, turn) => {
+      const commits: Json[] = [];
+      let turned = false;
+      const next = await step(structuredClone(state) as State, {
+        ...ctx,
+        turn(given = {}) {
+          turned = true;
+          return turn(promptOf(given, view, { rendered, declared }));
+        },
+        commit(value) {
+          commits.push(asJson(value, "The committed value"));
+          return Promise.resolve();
+        },
+      });
+      if (typeof next?.done !== "boolean")
+        throw new TypeError("step must return {state, done}, where done is true or false.");
+      const saved: Checkpoint = { state: asJson(next.state ?? null, "state"), rendered };
+      if (!next.done) return { next: "again", state: saved, commits };
+      return { ...(await finish(saved.state)), state: { ...saved, closed: !turned }, commits };
+    });
+  }
+
+  async function advance(view: View): Promise<Directive> {
+    const checkpoint = view.state as Checkpoint | undefined;
+    if (checkpoint?.closed) return replay(view, () => finish(checkpoint.state));
+    if (view.phase === "failed") return { next: "fail", reason: view.failure ?? "The model failed." };
+    if (view.phase === "replied") return { next: "execute" };
+    return checkpoint ? takeStep(view, checkpoint) : begin(view);
+  }
+
+  return { id, version, declaration: { frontMatter, prompt: system }, tools, advance };
+}
