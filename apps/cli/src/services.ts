@@ -1,4 +1,4 @@
-import { type Env, type Running, type Settings, startService } from "@watchbill/platform";
+import { codeFolder, type Env, type Running, type Settings, startService } from "@watchbill/platform";
 import { PROVIDERS, required, type ServiceName } from "@watchbill/protocol";
 import type { Problem } from "@watchbill/registry";
 import type { DataFolder } from "./data-folder.ts";
@@ -18,6 +18,8 @@ export interface Composition {
   stopGraceMs?: number;
   /** It serves one command, so the spaces are read once and taken as they are. */
   once?: boolean;
+  /** The start of a registry beside it. Until then, an operator would work from the last instance's catalog. */
+  published?: Promise<unknown>;
   onProblem?(problem: Problem): void;
 }
 
@@ -64,8 +66,10 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
           once: composition.once,
           onProblem,
         });
-      case "operator":
-        return (await import("@watchbill/operator")).startOperator(context, env);
+      case "operator": {
+        const service = { ...context, published: composition.published };
+        return (await import("@watchbill/operator")).startOperator(service, env);
+      }
       case "hook-gate":
         return (await import("@watchbill/hook-gate")).startHookGate(context);
       case "tool-runner":
@@ -74,7 +78,9 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
           bundles: data.file("bundles"),
           outputs: data.file("outputs"),
           env,
-          hidden: [data.path, keysFolder, ...(settings.file ? [settings.file] : [])],
+          hidden: [data.path, keysFolder, settings.file, codeFolder(settings)].filter(
+            (path) => path !== undefined,
+          ),
           program: programFinder(env),
           stopGraceMs: composition.stopGraceMs,
         });

@@ -1,4 +1,6 @@
 export { type Bus, connectBus, connectionOptions, publishSurely } from "./bus.ts";
+export { loadCode } from "./code.ts";
+export { CODE, codeFolder } from "./code-settings.ts";
 export type { Definitions, Roster } from "./definitions.ts";
 export { digestOf } from "./digest.ts";
 export { every } from "./every.ts";

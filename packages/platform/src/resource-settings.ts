@@ -1,5 +1,6 @@
 import { EFFECTS } from "@watchbill/protocol";
 import { z } from "zod";
+import { CODE } from "./code-settings.ts";
 
 const spaces = z.array(z.string().min(1));
 
@@ -8,7 +9,7 @@ export const resourceSettings = z.record(
   z
     .string()
     .regex(/^[A-Za-z][\w-]{0,31}$/, "name it with up to 32 letters, digits, _ or -")
-    .refine((name) => name !== "workspace", "is taken"),
+    .refine((name) => name !== "workspace" && name !== CODE, "is taken"),
   z.looseObject({
     kind: z.enum(["kubernetes", "prometheus", "loki", "http", "mcp"]),
     spaces: spaces.min(1),

@@ -1,21 +1,27 @@
 import { create } from "@bufbuild/protobuf";
 import { persist, type ServiceContext } from "@watchbill/platform";
 import {
+  type CodeAgent,
+  DescribeAgentsRequestSchema,
   DiscoverRequestSchema,
   isFault,
   messageOf,
+  OperatorService,
   RunnerService,
   type ToolDefinition,
 } from "@watchbill/protocol";
 
 import { publishedTools } from "./publish.ts";
 
-const RUNNER_START_MS = 10_000;
+/** The service that is asked may still be starting. */
+const PATIENCE = { passing: (error: unknown): boolean => isFault(error, "UNAVAILABLE"), forMs: 10_000 };
 
-/** Only a runner has the credentials to ask an MCP server for its tools, or can see a Docker engine. */
+/** Only a runner has the credentials to ask an MCP server for its tools, can see a Docker engine, or loads tools in code. */
 export function needsDiscovery({ settings }: ServiceContext): boolean {
   return (
-    settings.sandbox.images.length > 0 || Object.values(settings.resources).some(({ kind }) => kind === "mcp")
+    settings.code !== undefined ||
+    settings.sandbox.images.length > 0 ||
+    Object.values(settings.resources).some(({ kind }) => kind === "mcp")
   );
 }
 
@@ -35,15 +41,28 @@ export async function discover(
   try {
     const { tools, silent } = await persist(
       () => client.call(RunnerService.method.discover, create(DiscoverRequestSchema)),
-      {
-        passing: (error) => isFault(error, "UNAVAILABLE"),
-        forMs: RUNNER_START_MS,
-      },
+      PATIENCE,
     );
     const all = [...tools, ...before.filter(({ resource }) => silent.includes(resource))];
     return all.sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch (error) {
-    log.warn(`MCP and Docker tools could not be listed: ${messageOf(error)}`);
+    log.warn(`The tools of MCP servers, Docker and code could not be listed: ${messageOf(error)}`);
+    return before;
+  }
+}
+
+/** The agents in the trusted folder. While no operator answers, they stay as they were. */
+export async function describeAgents(
+  { client, log, settings }: ServiceContext,
+  before?: CodeAgent[],
+): Promise<CodeAgent[] | undefined> {
+  if (!settings.code) return [];
+  try {
+    const request = create(DescribeAgentsRequestSchema);
+    return (await persist(() => client.call(OperatorService.method.describeAgents, request), PATIENCE))
+      .agents;
+  } catch (error) {
+    log.warn(`The agents in code could not be listed: ${messageOf(error)}`);
     return before;
   }
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import { every, type Running, type ServiceContext } from "@watchbill/platform";
-import { discover, foundBefore, needsDiscovery } from "./discovery.ts";
+import { codeFolder, every, type Running, type ServiceContext } from "@watchbill/platform";
+import { describeAgents, discover, foundBefore, needsDiscovery } from "./discovery.ts";
 import { withLastGood } from "./last-good.ts";
 import { type Loaded, load } from "./load.ts";
 import { publish } from "./publish.ts";
@@ -27,25 +27,30 @@ export async function startRegistry(context: ServiceContext, options: RegistryOp
   const logProblem = ({ severity, message, ...where }: Problem): void =>
     log[severity === "error" ? "error" : "warn"](where, message);
   const discovers = needsDiscovery(context);
-  let found = discovers ? await discover(context, await foundBefore(context)) : [];
+  const trusted = codeFolder(context.settings);
+  let [found, described] = await Promise.all([
+    discovers ? discover(context, await foundBefore(context)) : [],
+    describeAgents(context),
+  ]);
   const read = (): Promise<Loaded> =>
     load(folder, {
       ...options,
+      code: trusted ? { folder: trusted, agents: described } : undefined,
       builtins: [...options.builtins, ...found.filter(({ resource }) => !resource)],
       offer: options.offer && { ...options.offer, tools: [...options.offer.tools, ...found] },
     });
   let last: Loaded | undefined;
 
-  async function apply(loaded: Loaded): Promise<void> {
+  async function apply(loaded: Loaded, always = false): Promise<void> {
     // A replica that still has old files must not undo a newer version because one of them was touched.
-    if (isDeepStrictEqual(loaded, last)) return;
+    if (!always && isDeepStrictEqual(loaded, last)) return;
     const reported = new Set(last?.problems.map((problem) => JSON.stringify(problem)));
     for (const problem of loaded.problems)
       if (!reported.has(JSON.stringify(problem))) (options.onProblem ?? logProblem)(problem);
     const catalog = await publish(context, async (current) => ({
       ...loaded,
       workspace,
-      ...(once ? {} : await withLastGood(context, { folder, loaded, current })),
+      ...(once ? {} : await withLastGood(context, { folder, loaded, current, described })),
     }));
     last = loaded;
     log.info({ catalog, agents: loaded.agents.length }, "published");
@@ -57,9 +62,11 @@ export async function startRegistry(context: ServiceContext, options: RegistryOp
   }
   const parts = [await watchFolder(folder, { log, read, apply })];
   async function rediscover(): Promise<void> {
-    const before = found;
-    found = await discover(context, before);
-    if (!isDeepStrictEqual(found, before)) await apply(await read());
+    const before = [found, described];
+    [found, described] = await Promise.all([discover(context, found), describeAgents(context, described)]);
+    if (isDeepStrictEqual([found, described], before)) return;
+    // Whether an earlier version stands in for an agent in code depends on more than what loads.
+    await apply(await read(), !isDeepStrictEqual(described, before[1]));
   }
   if (discovers) parts.push(every(DISCOVER_MS, log, rediscover));
   return { stop: async () => void (await Promise.all(parts.map((part) => part.stop()))) };

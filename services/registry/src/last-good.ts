@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { join, parse, relative } from "node:path";
-import type { ServiceContext } from "@watchbill/platform";
+import { CODE, type ServiceContext } from "@watchbill/platform";
 import {
   type AgentDefinition,
   type CatalogEntry,
+  type CodeAgent,
   qualifiedName,
   splitName,
   type ToolDefinition,
@@ -35,19 +36,32 @@ function mend(agent: AgentDefinition, before: AgentDefinition, awaited: string[]
   return { ...agent, tools: [...tools.values()] };
 }
 
+interface Versions {
+  folder: string;
+  loaded: Loaded;
+  current: CatalogEntry[];
+  /** The agents in code. Absent until an operator has answered. */
+  described: CodeAgent[] | undefined;
+}
+
 /** Lets the published version stand in for each file that is still there but no longer loads. */
 export async function withLastGood(
   context: ServiceContext,
-  { folder, loaded, current }: { folder: string; loaded: Loaded; current: CatalogEntry[] },
+  { folder, loaded, current, described }: Versions,
 ): Promise<Pick<Loaded, "agents" | "sources">> {
   const { sources, problems, wanted, bounds } = loaded;
   const good = new Set(sources.values());
   const errors = problems.filter(({ severity }) => severity === "error");
   const spaceless = sources.size === 0 && errors.some(({ file }) => relative(folder, file) === "");
-  const kept = current.filter(
-    ({ agent, source }) =>
-      source && !sources.has(agent) && !good.has(source) && (spaceless || existsSync(join(folder, source))),
-  );
+  const kept: CatalogEntry[] = [];
+  for (const entry of current.filter(({ agent }) => !sources.has(agent))) {
+    const { agent, source, digest } = entry;
+    const code = splitName(agent).space === CODE && (await readAgent(context, digest))?.code;
+    const isStillThere = code
+      ? (described?.some((one) => one.code?.id === code.id && one.code.version === code.version) ?? true)
+      : source && !good.has(source) && (spaceless || existsSync(join(folder, source)));
+    if (isStillThere) kept.push(entry);
+  }
   const broken = new Set([
     ...kept.flatMap(({ agent }) => [agent, splitName(agent).id]),
     ...errors.map(({ file }) => parse(file).name),

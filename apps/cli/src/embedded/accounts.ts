@@ -31,7 +31,14 @@ const EVERY_SERVICE = [
 
 /** Each service may write only its own kinds of record, and only the gate can have the runner run a call. */
 const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = {
-  registry: { publish: ["wb.definition.>", rpcSubject("RunnerService", "Discover", "any")], subscribe: [] },
+  registry: {
+    publish: [
+      "wb.definition.>",
+      rpcSubject("RunnerService", "Discover", "any"),
+      rpcSubject("OperatorService", "DescribeAgents", "any"),
+    ],
+    subscribe: [],
+  },
   operator: {
     publish: [
       ...records("run", "content"),
@@ -40,7 +47,7 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
       ...results,
       rpc("GateService"),
       rpc("OperatorService"),
-      ...replyTo("operator"),
+      ...replyTo("operator", "registry"),
       ...api("STREAM.MSG.GET", [...trees, streams.started, streams.finished]),
       ...api("STREAM.PURGE", [...trees, streams.started, streams.finished]),
       ...[streams.intake, streams.work, streams.timers].flatMap((name) =>

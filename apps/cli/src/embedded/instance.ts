@@ -27,6 +27,12 @@ export interface Instance extends Running {
 
 /** Each group needs the one before it. */
 const ORDER: ServiceName[][] = [["hook-gate", "tool-runner"], ["registry"], ["operator", "gateway"]];
+/** The registry must ask the operator for the agents in code, so those two start together. */
+const ORDER_WITH_CODE: ServiceName[][] = [
+  ["hook-gate", "tool-runner"],
+  ["registry", "operator"],
+  ["gateway"],
+];
 const SLOW_STOP_MS = 2000;
 
 function writeJson(file: string, value: object): void {
@@ -85,10 +91,14 @@ export async function tryStartInstance(
     started.push([nats]);
 
     let httpUrl: string | undefined;
-    for (const group of purpose === "look" ? [["gateway" as const]] : ORDER) {
-      const results = await Promise.allSettled(
-        group.map((name) => startNamed(name, nats.url(name), composition)),
-      );
+    const order = settings.code ? ORDER_WITH_CODE : ORDER;
+    for (const group of purpose === "look" ? [["gateway" as const]] : order) {
+      const starting = new Map<ServiceName, Promise<Service>>();
+      for (const name of group) {
+        const published = starting.get("registry");
+        starting.set(name, startNamed(name, nats.url(name), { ...composition, published }));
+      }
+      const results = await Promise.allSettled(starting.values());
       const services: Service[] = results.flatMap((result) =>
         result.status === "fulfilled" ? [result.value] : [],
       );

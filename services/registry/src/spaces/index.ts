@@ -12,6 +12,7 @@ import { linkAgents } from "./agents/delegation.ts";
 import type { Bounds, Knowledge } from "./agents/limits.ts";
 import { type ModelOptions, readModelOptions } from "./agents/model.ts";
 import type { Offer } from "./agents/resources.ts";
+import { addCodeAgents, type CodeAgents } from "./code.ts";
 import { findSpaces } from "./layout.ts";
 import { isInside } from "./source/files.ts";
 import type { Problem } from "./source/problem.ts";
@@ -23,6 +24,8 @@ export type { Problem };
 export interface LoadOptions extends ModelOptions, Pick<Knowledge, "checkRule"> {
   builtins: ToolDefinition[];
   offer?: Offer;
+  /** What an operator has found in the trusted folder. */
+  code?: CodeAgents;
 }
 
 interface Loaded {
@@ -50,30 +53,22 @@ export async function loadSpaces(folder: string, options: LoadOptions): Promise<
     );
   });
   const problems: Problem[] = [];
-  if (layouts.length === 0) {
+  if (layouts.length === 0 && !options.code?.agents?.length) {
     const message = "This folder holds no space. Put agents in <space>/agent/*.md.";
     problems.push({ file: folder, line: 1, severity: "error", message });
   }
   const spaces: Space[] = [];
   const taken = new Set<string>();
   const home = await realpath(folder);
+  const { builtins, checkRule, offer = { resources: {}, tools: [] } } = options;
+  const shared = { builtins, checkRule, offer, models, taken, problems };
   for (const layout of layouts) {
     const real = await realpath(layout.path);
     // A space that is linked in from elsewhere may use its own files.
     const root = isInside(home, real) ? home : real;
-    spaces.push(
-      await loadSpace({
-        ...layout,
-        root,
-        builtins: options.builtins,
-        checkRule: options.checkRule,
-        offer: options.offer ?? { resources: {}, tools: [] },
-        models,
-        taken,
-        problems,
-      }),
-    );
+    spaces.push(await loadSpace({ ...layout, root, ...shared }));
   }
+  if (options.code) await addCodeAgents(spaces, options.code, { ...shared, folder, layouts, root: home });
   const agents = linkAgents(spaces);
   problems.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
   const sources = spaces.flatMap((space) =>

@@ -96,8 +96,8 @@ async function loadAgents(space: Space, loading: Loading, folder: string, depth 
     if (await isFolder(entry)) await loadAgents(space, loading, entry, depth + 1);
 }
 
-export async function loadSpace(loading: Loading): Promise<Space> {
-  const space: Space = {
+export function emptySpace(loading: Pick<Loading, "id" | "offer" | "builtins" | "checkRule">): Space {
+  return {
     id: loading.id,
     name: "",
     modelDefaults: {},
@@ -113,6 +113,10 @@ export async function loadSpace(loading: Loading): Promise<Space> {
     agents: [],
     claims: new Map(),
   };
+}
+
+export async function loadSpace(loading: Loading): Promise<Space> {
+  const space = emptySpace(loading);
   // Restrictions name tools, so those come first.
   await loadSupport(space, loading);
   await loadSettings(space, loading);
