@@ -49,12 +49,14 @@ export function replay(view: View, code: Code): Promise<Directive> {
 
     /** A call that the code did not await is still made, before what it returned counts. */
     function look(): void {
-      if (calls.length === 0 && !prompt) return returned && end(returned);
-      const missed = [...unclaimed.values()].flat()[0];
-      if (!missed) return end(calls.length > 0 ? { next: "call", calls } : { next: "ask", prompt });
-      // Another branch may be behind a timer or I/O of its own.
-      clearTimeout(patience);
-      patience = setTimeout(() => end(diverged(calls[0], missed)), CATCH_UP_MS);
+      const [missed] = [...unclaimed.values()].flat();
+      if (calls.length === 0 && !prompt) {
+        if (returned) end(returned);
+      } else if (missed) {
+        // Another branch may be behind a timer or I/O of its own.
+        clearTimeout(patience);
+        patience = setTimeout(() => end(diverged(calls[0], missed)), CATCH_UP_MS);
+      } else end(calls.length > 0 ? { next: "call", calls } : { next: "ask", prompt });
     }
 
     /** By the next turn of the event loop, every branch has gone as far as the view lets it. */
