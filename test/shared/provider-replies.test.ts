@@ -94,8 +94,14 @@ function joined(recorded: string, names: string): string {
   return [...strings].map((match) => JSON.parse(match[1])).join("");
 }
 
+/** Text in which each call's arguments stand whole. A call without any streams nothing. */
+function argumentsIn(file: string, recorded: string): string {
+  const whole = file.endsWith(".json") ? JSON.stringify(JSON.parse(recorded)) : "{}";
+  return whole + joined(recorded, "partial_json|arguments");
+}
+
 test("every recording is listed", () => {
-  const files = readdirSync(folder).filter((file) => /\.(sse|jsonl?)$/.test(file));
+  const files = readdirSync(folder).filter((file) => !/^(INDEX|LICENSE)\./.test(file));
   expect(files.sort()).toEqual(RECORDINGS.map(({ file }) => file));
 });
 
@@ -156,6 +162,7 @@ test.each(RECORDINGS)(
       expect(reply.stop).toBe(stop ?? StopReason.COMPLETE);
       expect(reply.blocks.map(({ kind }) => kind.value.name ?? kind.case)).toEqual(blocks);
       expect(all("toolUse").flatMap((call) => Object.keys(JSON.parse(call.arguments)))).toEqual(keys);
+      for (const call of all("toolUse")) expect(argumentsIn(file, recorded)).toContain(call.arguments);
       expect([inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens]).toEqual(tokens);
       if (model.provider === "openai") {
         const events = [...recorded.matchAll(/^data: (.+)$/gm)].map((match) => JSON.parse(match[1]));
@@ -174,6 +181,7 @@ test.each(RECORDINGS)(
       expect(reasoning("redacted")).toBe(joined(recorded, "data"));
       if (model.provider === "anthropic") expect(reasoning("signature")).toBe(joined(recorded, "signature"));
     });
+    // Single bytes split every character that has several.
     await fc.assert(property, { seed: 2, numRuns: 15, examples: [[[1]], [[bytes.length]]] });
   },
 );

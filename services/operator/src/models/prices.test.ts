@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { ModelChoiceSchema } from "@watchbill/protocol";
+import { MODEL_DEFAULT, ModelChoiceSchema } from "@watchbill/protocol";
 import { afterEach, expect, test, vi } from "vitest";
 import { createModels } from "./index.ts";
 
@@ -30,6 +30,9 @@ test.each([
   },
   { why: "nothing for Ollama", provider: "ollama", id: "llama3", usd: [0, 0, 0, 0] },
   { why: "nothing on loopback", provider, id: "gpt-4o", baseUrl: "http://localhost:81", usd: [0, 0, 0, 0] },
+  { why: "the default model's", id: MODEL_DEFAULT, usd: [2, 10, 0.1, 2.5] },
+  { why: "unknown in Ollama's cloud", provider: "ollama", id: "gpt-oss:120b-cloud" },
+  { why: "unknown where none is published", id: "claude-fable-5-2" },
   { why: "unknown for an unknown model", id: "constructor" },
   { why: "unknown for an unknown seller", provider, id: "gpt-4o" },
   { why: "unknown for a refused origin", provider, id: "gpt-4o", baseUrl: "https://else.test" },
