@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { messageOf } from "@watchbill/protocol";
 import { type Figures, measure } from "./measure.ts";
 import { startMock } from "./mock/client.ts";
-import { FILE } from "./mock/task.ts";
+import { FILES } from "./mock/task.ts";
 import { Processes } from "./processes.ts";
 import { SYSTEMS, type SystemName } from "./systems/index.ts";
 import type { Sitting } from "./systems/system.ts";
@@ -30,7 +30,7 @@ export async function runTrial(sitting: Sitting, trial: Trial, interrupt: AbortS
   const folder = join(scratch, name);
   const workspace = join(folder, "workspace");
   mkdirSync(workspace, { recursive: true });
-  writeFileSync(join(workspace, FILE.path), FILE.text);
+  for (let n = 0; n < FILES.count; n++) writeFileSync(join(workspace, FILES.path(n)), FILES.text);
 
   const failure = new AbortController();
   const aside = new Processes(folder, failure);

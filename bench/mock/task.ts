@@ -7,7 +7,12 @@ export interface Call {
 }
 
 export const AGENT = "worker";
-export const FILE = { path: "sample.txt", text: "0123456789abcdef".repeat(64) };
+/** Each turn reads another file, as a run that repeated one call would be stopped. */
+export const FILES = {
+  count: 200,
+  path: (n: number): string => `${n}.txt`,
+  text: "0123456789abcdef".repeat(64),
+};
 
 export function turnsOf(task: Task): number {
   return "reads" in task ? task.reads + 1 : 2 + task.children * turnsOf(task.each);
@@ -24,12 +29,12 @@ export function answerTo(task: Task): string {
 /** The right answer is given only for the right tool results, so checking it checks the whole tree. */
 export function nextMove(task: Task, results: string[]): Call[] | string {
   if (results.length >= callsOf(task)) {
-    const expected = "reads" in task ? FILE.text : answerTo(task.each);
+    const expected = "reads" in task ? FILES.text : answerTo(task.each);
     const wrong = results.find((result) => !result.includes(expected));
     if (wrong !== undefined) return `A result was wrong: ${wrong}`;
     return results.length === callsOf(task) ? answerTo(task) : `There were ${results.length} results.`;
   }
-  if ("reads" in task) return [{ name: "read", arguments: { path: FILE.path } }];
+  if ("reads" in task) return [{ name: "read", arguments: { path: FILES.path(results.length) } }];
   const invocation = { name: "invoke_agent", arguments: { agent: AGENT, task: JSON.stringify(task.each) } };
   return Array.from({ length: task.children }, () => invocation);
 }

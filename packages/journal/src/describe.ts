@@ -13,10 +13,17 @@ import {
   type Started,
   splitName,
 } from "@watchbill/protocol";
+import { textOf } from "./conversation.ts";
 import type { CallState, RunState } from "./state.ts";
 
 export function agentOf({ lineage }: Pick<Started, "lineage">): string {
   return lineage.at(-1) ?? "";
+}
+
+/** What the user asked of this run, without the conversation that it continues. */
+export function requestOf({ messages, earlier }: Started): string {
+  const asked = messages.slice(earlier?.messages).filter(({ role }) => role === "user");
+  return asked.map(({ blocks }) => textOf(blocks)).join("\n");
 }
 
 export function describeAction(
@@ -66,6 +73,8 @@ export function describeRun(run: RunState, status: RunStatus): Run {
     children: inCallOrder(run.children),
     followUp: run.started.earlier?.id,
     applies: run.started.applies?.id,
+    plan: run.plan,
+    commits: [...run.commits],
     patch: run.patch || undefined,
     startedAt: new Date(run.started.atMs).toISOString(),
   });

@@ -1,10 +1,12 @@
 import { create, type MessageInitShape, toJsonString } from "@bufbuild/protobuf";
+import { type Value, ValueSchema } from "@bufbuild/protobuf/wkt";
 import type { Bus } from "@watchbill/platform";
 import {
   ActionState,
   actionStateName,
   type Batch,
   callId,
+  type Directed,
   type Entry,
   type Event,
   EventSchema,
@@ -15,8 +17,11 @@ import {
   type Replied,
   required,
   rootOf,
+  type ToolUse,
 } from "@watchbill/protocol";
-import { childOutcome, textOf, usesOf } from "./fold.ts";
+import { reasoningOf, textOf, usesOf } from "./conversation.ts";
+import { childOutcome } from "./fold.ts";
+import { markersIn, planIn } from "./plan.ts";
 
 type EventInit = Omit<MessageInitShape<typeof EventSchema>, "$typeName">;
 
@@ -29,18 +34,38 @@ function toolEnd(callId: string, tool: string, { text, isError, state }: Outcome
   return { type: "tool_end", callId, tool, isError, status, text: excerpt(text, PREVIEW_BYTES) };
 }
 
+function toolStart(callId: string | undefined, use: ToolUse): EventInit {
+  return { type: "tool_start", callId, tool: use.name, arguments: excerpt(use.arguments) };
+}
+
 function ofReply(runId: string, replied: Replied): EventInit[] {
-  const { turn, usage } = replied;
-  const text = excerpt(textOf(replied.blocks), TEXT_BYTES_MAX);
+  const { turn, usage, blocks, held } = replied;
+  const [text, reasoning] = [textOf(blocks), reasoningOf(blocks)];
+  const plan = planIn(text);
   return [
-    ...(text ? [{ type: "text", turn, text }] : []),
-    { type: "turn_complete", turn, usage },
-    ...usesOf(replied).map((use, index) => ({
-      type: "tool_start",
-      callId: callId(runId, turn, index),
-      tool: use.name,
-      arguments: excerpt(use.arguments),
+    ...(reasoning ? [{ type: "reasoning", turn, text: excerpt(reasoning, TEXT_BYTES_MAX) }] : []),
+    ...(text ? [{ type: "text", turn, text: excerpt(text, TEXT_BYTES_MAX) }] : []),
+    ...(plan.length > 0 ? [{ type: "plan", turn, plan }] : []),
+    ...markersIn(text).map((marker) => ({
+      type: marker.status === "in_progress" ? "step_start" : "step_done",
+      turn,
+      ...marker,
     })),
+    { type: "turn_complete", turn, usage },
+    ...(held ? [] : usesOf(replied)).map((use, index) => toolStart(callId(runId, turn, index), use)),
+  ];
+}
+
+/** An event is one NATS message. The run has a value that is too large for it. */
+function ifSmall(output: Value | undefined): Value | undefined {
+  return output && toJsonString(ValueSchema, output).length <= TEXT_BYTES_MAX ? output : undefined;
+}
+
+function ofDirective({ commits, next }: Directed): EventInit[] {
+  const calls = next.case === "call" || next.case === "execute" ? next.value : undefined;
+  return [
+    ...commits.map((output) => ({ type: "commit", output: ifSmall(output) })),
+    ...(calls?.uses.map((use, at) => toolStart(calls.ids[at], use)) ?? []),
   ];
 }
 
@@ -48,6 +73,8 @@ function ofInput({ kind }: Input): EventInit[] {
   switch (kind.case) {
     case "decided":
       return [{ type: "approval_decided", callId: kind.value.callId }];
+    case "response":
+      return [{ type: "question_answered", callId: kind.value.callId, text: kind.value.text }];
     case "steer":
       return [{ type: "steered", text: kind.value }];
     case "child": {
@@ -66,6 +93,17 @@ function ofEntry(runId: string, { kind }: Entry): EventInit[] {
       return [{ type: "run_start" }];
     case "replied":
       return ofReply(runId, kind.value);
+    case "modelFailed": {
+      const { failure, retryAtMs, fallsBack } = kind.value;
+      const status = fallsBack ? "fallback" : "retry";
+      return retryAtMs === undefined ? [] : [{ type: "model_retry", status, error: failure }];
+    }
+    case "folded":
+      return [{ type: "folded" }];
+    case "directed":
+      return ofDirective(kind.value);
+    case "asked":
+      return [{ type: "question_asked", callId: kind.value.id, question: kind.value }];
     case "judged": {
       const { callId, approval } = kind.value;
       return approval ? [{ type: "approval_requested", callId, approval }] : [];
@@ -85,8 +123,14 @@ function ofEntry(runId: string, { kind }: Entry): EventInit[] {
     case "parked":
       return [{ type: "parked" }];
     case "finished": {
-      const { status, text, usage, error } = required(kind.value.run, "run");
-      const done = { type: "done", status, text: excerpt(text, TEXT_BYTES_MAX), usage };
+      const { status, text, usage, error, output } = required(kind.value.run, "run");
+      const done = {
+        type: "done",
+        status,
+        text: excerpt(text, TEXT_BYTES_MAX),
+        usage,
+        output: ifSmall(output),
+      };
       return error ? [{ type: "error", error }, done] : [done];
     }
     default:

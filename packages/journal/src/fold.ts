@@ -1,7 +1,6 @@
 import { create } from "@bufbuild/protobuf";
 import {
   ActionState,
-  type Block,
   ChatMessageSchema,
   callId,
   Effect,
@@ -9,6 +8,7 @@ import {
   excerpt,
   type Finished,
   type Input,
+  type ModelFailed,
   type Outcome,
   OutcomeSchema,
   type Replied,
@@ -16,10 +16,12 @@ import {
   required,
   type Settled,
   StopReason,
-  type ToolUse,
 } from "@watchbill/protocol";
+import { closeTurn, splice, textOf, usesOf, withoutReasoning } from "./conversation.ts";
 import { describeAction } from "./describe.ts";
-import { addSpend, addUsage } from "./spend.ts";
+import { direct } from "./direction.ts";
+import { planAfter } from "./plan.ts";
+import { addSpend, addUsage, NO_USAGE } from "./spend.ts";
 import { awaitsPerson, openCall, type RunState } from "./state.ts";
 
 /**
@@ -36,17 +38,27 @@ export function fold(run: RunState, { kind }: Entry): void {
       if (kind.value.skills) run.steering.push(kind.value.skills);
       break;
     case "prompted":
-      closeTurn(run);
+      closeTurn(run, kind.value);
+      run.code.asking = { note: "" };
       run.reserved = kind.value.reserved;
       break;
     case "replied":
       reply(run, kind.value);
       break;
     case "modelFailed":
-      release(run, { charge: kind.value.billable });
-      run.modelFailures++;
-      if (kind.value.retryAtMs === undefined) run.halt ??= kind.value.failure;
-      else run.retryAtMs = kind.value.retryAtMs;
+      modelFailed(run, kind.value);
+      break;
+    case "folded":
+      splice(run, kind.value);
+      break;
+    case "directed":
+      direct(run, kind.value);
+      break;
+    case "answered":
+      run.answer = kind.value;
+      break;
+    case "asked":
+      Object.assign(openCall(run, kind.value.id) ?? {}, { question: kind.value, due: false });
       break;
     case "judged": {
       const { callId, effect, approval } = kind.value;
@@ -86,16 +98,6 @@ export function fold(run: RunState, { kind }: Entry): void {
   }
 }
 
-export function textOf(blocks: Block[]): string {
-  return blocks.map(({ kind }) => (kind.case === "text" ? kind.value : "")).join("");
-}
-
-/** The calls that a reply asks for. One that was cut off or refused runs nothing. */
-export function usesOf({ blocks, stop }: Pick<Replied, "blocks" | "stop">): ToolUse[] {
-  if (stop !== StopReason.COMPLETE) return [];
-  return blocks.flatMap(({ kind }) => (kind.case === "toolUse" ? [kind.value] : []));
-}
-
 /** Providers sign the history, so runs in flight depend on this wording. */
 export function childOutcome({ status, text, error }: Run): Outcome {
   const failed = error && `The agent ended ${status} (${error.code}): ${error.message}`;
@@ -106,7 +108,9 @@ export function childOutcome({ status, text, error }: Run): Outcome {
 /** Only the results of reads may be unstored when a model call begins. */
 function couldHavePrompted({ calls }: RunState): boolean {
   return calls.every(
-    (call) => call.outcome || (call.effect <= Effect.READ && !call.delegated && !awaitsPerson(call)),
+    (call) =>
+      call.outcome ||
+      (call.effect <= Effect.READ && !call.delegated && !call.question && !awaitsPerson(call)),
   );
 }
 
@@ -115,38 +119,48 @@ function release(run: RunState, { charge }: { charge: boolean }): void {
   run.reserved = undefined;
 }
 
-function closeTurn(run: RunState): void {
-  const results = run.calls.map(({ use, outcome }) => ({
-    kind: {
-      case: "toolResult" as const,
-      value: { id: use.id, text: outcome?.text, isError: outcome?.isError },
-    },
-  }));
-  const steering = run.steering.map((text) => ({ kind: { case: "text" as const, value: text } }));
-  const blocks = [...results, ...steering];
-  if (blocks.length > 0) run.transcript.push(create(ChatMessageSchema, { role: "user", blocks }));
-  run.calls = [];
-  run.steering = [];
-  run.stop = StopReason.UNSPECIFIED;
+function modelFailed(run: RunState, failed: ModelFailed): void {
+  release(run, { charge: failed.billable });
+  run.modelFailures++;
+  run.retryAtMs = failed.retryAtMs ?? 0;
+  run.roomTokens = failed.overflowedAt || run.roomTokens;
+  if (failed.retryAtMs === undefined) {
+    run.modelFailure = failed.failure;
+    run.code.asking = undefined;
+  }
+  if (failed.fallsBack) {
+    run.transcript = withoutReasoning(run.transcript);
+    Object.assign(run, { fellBack: true, modelFailures: 0, counted: undefined, roomTokens: undefined });
+  }
 }
 
 function reply(run: RunState, replied: Replied): void {
-  const { turn, blocks, usage, effects } = replied;
+  const { turn, usage, effects, stop, held } = replied;
+  // Calls that will never have a result would spoil the conversation for a follow-up.
+  const blocks = replied.blocks.filter(({ kind }) => stop === StopReason.COMPLETE || kind.case !== "toolUse");
+  const text = textOf(blocks);
+  const uses = usesOf(replied);
   run.transcript.push(create(ChatMessageSchema, { role: "assistant", blocks }));
+  run.reply = blocks;
   run.turns = turn;
-  run.text = textOf(blocks) || run.text;
-  run.stop = replied.stop;
+  run.text = text || run.text;
+  run.plan = planAfter(run.plan, text);
+  run.stop = stop;
   run.modelFailures = 0;
-  run.calls = usesOf(replied).map((use, index) => ({
+  run.held = held ? uses : undefined;
+  run.calls = (held ? [] : uses).map((use, index) => ({
     id: callId(run.started.id, turn, index),
     use,
     effect: effects[index] ?? Effect.UNSPECIFIED,
   }));
+  run.callCount = run.calls.length;
+  run.code.asking = undefined;
+  run.code.directives = 0;
 
   release(run, { charge: !usage });
   const tokens = usage ? usage.inputTokens + usage.outputTokens : 0;
   run.spent = addSpend(run.spent, { turns: 1, tokens, costUsd: usage?.costUsd });
-  run.usage = addUsage(run.usage, usage);
+  run.usage = addUsage(run.usage, usage ?? { ...NO_USAGE, costUsd: undefined });
   if (usage) run.counted = { tokens, messages: run.transcript.length };
 }
 
@@ -180,6 +194,13 @@ function receive(run: RunState, { id, kind }: Input): void {
     case "due":
       Object.assign(openCall(run, kind.value) ?? {}, { due: true });
       break;
+    case "response": {
+      const call = openCall(run, kind.value.callId);
+      // An answer that comes second or late is still worth hearing.
+      if (call && !call.response) call.response = kind.value;
+      else run.steering.push(kind.value.text);
+      break;
+    }
     case "child":
       collectChild(run, kind.value);
       break;

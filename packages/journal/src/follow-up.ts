@@ -1,6 +1,7 @@
 import { create } from "@bufbuild/protobuf";
 import type { ServiceContext } from "@watchbill/platform";
 import { type Dispatch, EarlierSchema, Fault, type Started, splitName } from "@watchbill/protocol";
+import { withoutReasoning } from "./conversation.ts";
 import { agentOf } from "./describe.ts";
 import { entry } from "./entry.ts";
 import { fold } from "./fold.ts";
@@ -9,7 +10,7 @@ import { Journal } from "./journal.ts";
 /** What a follow-up takes over. The prompt and the tools must stay as they were, since providers sign the history. */
 export type Inheritance = Pick<
   Started,
-  "catalog" | "lineage" | "messages" | "context" | "mode" | "workspaceId" | "earlier"
+  "catalog" | "lineage" | "messages" | "context" | "mode" | "workspaceId" | "earlier" | "persona"
 >;
 
 export async function inherit(
@@ -28,18 +29,21 @@ export async function inherit(
 
   // Pairs the last calls with their results, as another turn would have.
   fold(run, entry({ case: "prompted", value: {} }));
-  const { catalog, lineage, context: facts, mode, workspaceId } = started;
+  const { catalog, lineage, context: facts, mode, workspaceId, persona } = started;
   const earlier = create(EarlierSchema, {
     id: started.id,
     system: briefed.system,
     messages: run.transcript.length,
   });
-  const messages = [...run.transcript, ...dispatch.messages];
+  // The new run begins on the agent's own model and with all its tools, so other reasoning would be refused.
+  const history = run.fellBack || run.code.tools ? withoutReasoning(run.transcript) : run.transcript;
+  const messages = [...history, ...dispatch.messages];
   return {
     catalog,
     lineage,
     mode,
     workspaceId,
+    persona,
     earlier,
     messages,
     context: facts || dispatch.context ? { ...facts, ...dispatch.context } : undefined,

@@ -9,6 +9,15 @@ export function resultMessage({ nats }: Bus, run: Run): string {
   // JSON can make a byte six times as long.
   const text = excerpt(run.text, Math.floor(room / 8));
   return JSON.stringify(
-    publicJson(RunSchema, { ...run, text, actions: [], children: [], patch: undefined, abridged: true }),
+    publicJson(RunSchema, {
+      ...run,
+      text,
+      actions: [],
+      children: [],
+      patch: undefined,
+      output: undefined,
+      commits: [],
+      abridged: true,
+    }),
   );
 }

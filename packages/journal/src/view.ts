@@ -33,13 +33,19 @@ export async function viewRun(context: Context, runId: string): Promise<Run | un
   ]);
   const pending = asked.filter((_, at) => !decisions[at] && !cancelled);
   const children = views.filter((view) => view !== undefined);
+  const questions = run.calls.flatMap(({ question, outcome }) => (question && !outcome ? [question] : []));
+  // A run that is parked until its provider recovers waits for nobody.
   const idle =
-    run.parked && pending.length === asked.length && views.every((view) => view?.status === "waiting");
+    run.parked &&
+    pending.length + questions.length + views.length > 0 &&
+    pending.length === asked.length &&
+    views.every((view) => view?.status === "waiting");
 
   const view = describeRun(run, idle ? "waiting" : journal.owner ? "running" : "queued");
   view.children = inCallOrder([...view.children, ...children]);
   view.usage = children.reduce((sum, child) => addUsage(sum, child.usage), view.usage ?? NO_USAGE);
   view.approvals = [...pending.map((call) => call.approval), ...children.flatMap((child) => child.approvals)];
+  view.questions = [...questions, ...children.flatMap((child) => child.questions)];
   view.actions.push(
     ...asked.map((call) =>
       describeAction(run, call, { state: ActionState.PROPOSED, rule: call.approval.rule, decidedBy: "" }),

@@ -7,4 +7,6 @@ export const RESULT_BYTES_MAX = 16 * 1024;
 export const ARGUMENTS_BYTES_MAX = 256 * 1024;
 /** A short value takes several times its size in that approval. */
 export const ARGUMENTS_VALUES_MAX = 10_000;
+/** The request, the notes on what was folded, one reply and its results. */
+export const WINDOW_MIN = 4;
 export const STEER_BYTES_MAX = 64 * 1024;

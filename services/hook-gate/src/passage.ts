@@ -70,7 +70,8 @@ export class Passage {
     if (limited) return this.#turnDown(byObjection(limited));
 
     this.grounds.verdict = "allow";
-    if (intent !== Intent.RUN || child)
+    // Children and questions are the operator's to carry out.
+    if (intent !== Intent.RUN || child || authority.tool?.kind.case === "askUser")
       return { case: "cleared", value: create(ClearedSchema, { agent: child }) };
     return this.#settle(await execute(context, judged, Purpose.START));
   }

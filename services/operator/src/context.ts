@@ -1,7 +1,6 @@
 import type { EntryInit, RunState } from "@watchbill/journal";
 import type { Log, Roster, ServiceContext } from "@watchbill/platform";
-import type { AgentDefinition } from "@watchbill/protocol";
-import type { Terms } from "./core/budget.ts";
+import type { Terms } from "./core/terms.ts";
 import type { Models } from "./models/index.ts";
 import type { Programs } from "./programs.ts";
 
@@ -15,8 +14,8 @@ export interface Scene {
   context: OperatorContext;
   run: RunState;
   roster: Roster;
-  agent: AgentDefinition;
-  terms: Terms;
+  /** They change when the fallback model takes over. */
+  readonly terms: Terms;
   log: Log;
   /** Aborts when this operator lets go of the run. */
   signal: AbortSignal;

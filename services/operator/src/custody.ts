@@ -141,6 +141,7 @@ export class Custody {
     const result = required(run.finished?.run, "result");
     if (input && !run.inputs.has(input.id)) {
       if (input.kind.case === "steer") reportUndelivered(this.#context, run, input.kind.value);
+      if (input.kind.case === "response") reportUndelivered(this.#context, run, input.kind.value.text);
     } else if (!announced && !(await this.#context.store.last(addresses.finished(runId), ListedSchema))) {
       // This message may be the lease of an operator that died just after the final entry.
       await announce(this.#context, run);

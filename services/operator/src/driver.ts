@@ -5,13 +5,17 @@ import { Effect, type Input, Intent, required } from "@watchbill/protocol";
 import type { OperatorContext, Scene } from "./context.ts";
 import { budgetOf } from "./core/budget.ts";
 import { conclude } from "./core/conclude.ts";
-import { decide, type Step } from "./core/decide.ts";
+import { decide } from "./core/decide.ts";
 import { playedAs } from "./core/persona.ts";
+import type { Step } from "./core/step.ts";
 import { askModel } from "./steps/ask-model.ts";
 import { brief } from "./steps/brief.ts";
 import { collectPatch } from "./steps/collect-patch.ts";
+import { consult } from "./steps/consult.ts";
+import { setTimer } from "./steps/set-timer.ts";
 import { startChild } from "./steps/start-child.ts";
 import { submitCall } from "./steps/submit-call.ts";
+import { termsOf } from "./terms.ts";
 
 /** "at rest" is parked or finished. "beaten" lost the race for the run, and "fenced" had it and lost it. */
 export type Ending = "at rest" | "beaten" | "fenced" | "stopped";
@@ -59,7 +63,7 @@ export class Driver {
 
   async drive(): Promise<Ending> {
     const { run } = this.journal;
-    if (run.started.refusal) return this.#rest(conclude(run, run.started.refusal, Date.now()));
+    if (run.started.refusal) return this.#rest(conclude(run, { error: run.started.refusal }, Date.now()));
     const leftMs = budgetOf(run).deadlineMs - Date.now();
     const deadline = setTimeout(
       () => this.#wake(),
@@ -76,15 +80,20 @@ export class Driver {
   }
 
   async #loop(scene: Scene): Promise<Ending> {
-    const { run, terms } = scene;
+    const { run } = scene;
     if (!run.briefed) brief(scene);
     for (;;) {
       if (this.#failure) throw this.#failure.error;
       if (this.#stopping) return this.#handOver();
 
-      const steps = decide(run, terms, Date.now()).filter((step) => !this.#begun.has(keyOf(step)));
+      const steps = decide(run, scene.terms, Date.now()).filter((step) => !this.#begun.has(keyOf(step)));
       const [first] = steps;
-      if (first?.kind === "finish") return this.#rest(conclude(run, first.error, Date.now()));
+      if (first?.kind === "finish") return this.#rest(conclude(run, first, Date.now()));
+      const noted = steps.find((step) => step.kind === "record");
+      if (noted) {
+        this.#record(noted.entry);
+        continue;
+      }
       if (!first && this.#inFlight === 0) return this.#rest({ case: "parked", value: {} });
 
       // Only a model call may start ahead of the journal: a crash costs no more than its reservation.
@@ -109,10 +118,15 @@ export class Driver {
       await context.definitions.agent(roster, agentOf(run.started)),
       run.started.persona,
     );
-    const tariff = await context.models.tariff(required(agent.model, "model"));
-    const terms = { tariff, outputTokensMax: context.settings.models.maxOutputTokens };
-    const record = (entry: EntryInit): void => this.#record(entry);
-    return { context, run, roster, agent, terms, log: this.log, signal: this.#abort.signal, record };
+    const own = await termsOf(context, agent, required(agent.model, "model"));
+    const fallback = agent.fallback && (await termsOf(context, agent, agent.fallback));
+    return {
+      ...{ context, run, roster, log: this.log, signal: this.#abort.signal },
+      record: (entry) => this.#record(entry),
+      get terms() {
+        return run.fellBack && fallback ? fallback : own;
+      },
+    };
   }
 
   #begin(scene: Scene, step: Step): void {
@@ -124,8 +138,8 @@ export class Driver {
         this.#failure ??= { error };
       })
       .then(() => {
-        // Only parking records that a child has its message.
-        if (step.kind !== "startChild") this.#begun.delete(key);
+        // Only parking records that these messages were sent.
+        if (step.kind !== "startChild" && step.kind !== "setAlarm") this.#begun.delete(key);
         this.#inFlight--;
         this.#wake();
       });
@@ -174,13 +188,17 @@ function keyOf(step: Step): string {
   if (step.kind === "submit")
     return step.intent === Intent.WITHDRAW ? `withdraw ${step.call.id}` : step.call.id;
   if (step.kind === "startChild") return `${step.cancel ? "cancel" : "start"} ${step.call.id}`;
-  return step.kind;
+  return step.kind === "setAlarm" ? `alarm ${step.atMs}` : step.kind;
 }
 
 async function perform(scene: Scene, step: Step): Promise<void> {
   switch (step.kind) {
     case "askModel":
-      return askModel(scene, step.reservation);
+      return askModel(scene, step.request);
+    case "consult":
+      return consult(scene);
+    case "setAlarm":
+      return setTimer(scene, step.atMs);
     case "submit":
       return submitCall(scene, step.call, step.intent);
     case "startChild":
@@ -188,10 +206,9 @@ async function perform(scene: Scene, step: Step): Promise<void> {
     case "collectPatch":
       return collectPatch(scene);
     case "pause":
-      return sleep(Math.min(step.untilMs - Date.now(), TIMEOUT_MS_MAX), undefined, { signal: scene.signal });
+      return sleep(step.untilMs - Date.now(), undefined, { signal: scene.signal });
     case "record":
-      return scene.record(step.entry);
     case "finish":
-      throw new Error("The loop itself finishes a run.");
+      throw new Error(`The loop itself performs ${step.kind}.`);
   }
 }

@@ -1,6 +1,6 @@
 import { agentOf, type CallState, type RunState } from "@watchbill/journal";
 import { formatTraceparent, parseTraceparent, type Span, type Tracer } from "@watchbill/platform";
-import { type AgentDefinition, type Run, required, splitName, type Usage } from "@watchbill/protocol";
+import { type ModelChoice, type Run, required, splitName, type Usage } from "@watchbill/protocol";
 
 // The GenAI conventions are not stable yet, so their names are all in this file. No content is recorded.
 
@@ -11,14 +11,14 @@ export function usageAttributes(usage: Usage | undefined): Record<string, number
   };
 }
 
-export function chatSpan(tracer: Tracer, { started }: RunState, { model }: AgentDefinition): Span {
-  return tracer.start(`chat ${model?.id}`, {
+export function chatSpan(tracer: Tracer, { started }: RunState, model: ModelChoice): Span {
+  return tracer.start(`chat ${model.id}`, {
     parent: started.traceparent,
     kind: "client",
     attributes: {
       "gen_ai.operation.name": "chat",
-      "gen_ai.provider.name": model?.provider,
-      "gen_ai.request.model": model?.id,
+      "gen_ai.provider.name": model.provider,
+      "gen_ai.request.model": model.id,
       "gen_ai.conversation.id": started.id,
     },
   });

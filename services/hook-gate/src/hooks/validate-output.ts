@@ -1,9 +1,9 @@
+import { compileSchema } from "@watchbill/platform/json-schema";
 import { type AgentDefinition, messageOf, type Outcome, type ValidateOutput } from "@watchbill/protocol";
-import { Ajv2020, type ValidateFunction } from "ajv/dist/2020.js";
 import { bound } from "./bound.ts";
 import { type Objection, objection } from "./objection.ts";
 
-const validators = new WeakMap<ValidateOutput, ValidateFunction>();
+const validators = new WeakMap<ValidateOutput, ReturnType<typeof compileSchema>>();
 
 function flaw(check: ValidateOutput, { text, isError, sizeBytes }: Outcome): string | undefined {
   const size = sizeBytes || Buffer.byteLength(text);
@@ -13,8 +13,7 @@ function flaw(check: ValidateOutput, { text, isError, sizeBytes }: Outcome): str
   if (!check.schema || isError) return undefined;
   if (sizeBytes) return "It is too long to be checked against its schema.";
   try {
-    const { $schema: _, ...schema } = JSON.parse(check.schema);
-    const validate = validators.get(check) ?? new Ajv2020({ strict: false, logger: false }).compile(schema);
+    const validate = validators.get(check) ?? compileSchema(JSON.parse(check.schema));
     validators.set(check, validate);
     if (validate(JSON.parse(text))) return undefined;
     return `It does not meet its schema, at ${validate.errors?.[0]?.schemaPath}.`;

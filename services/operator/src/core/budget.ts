@@ -2,7 +2,6 @@ import { create } from "@bufbuild/protobuf";
 import { addSpend, NO_SPEND, narrow, type RunState } from "@watchbill/journal";
 import {
   type AgentDefinition,
-  type Block,
   type Budget,
   BudgetSchema,
   type Failure,
@@ -11,14 +10,10 @@ import {
   type Spend,
   type Usage,
 } from "@watchbill/protocol";
-import type { Price, Tariff } from "../models/index.ts";
+import type { Price } from "../models/index.ts";
 import { startsChild } from "./persona.ts";
-
-/** What a model call costs, and how long its reply may be. */
-export interface Terms {
-  tariff: Tariff;
-  outputTokensMax: number;
-}
+import { nextRequest } from "./size.ts";
+import type { Terms } from "./terms.ts";
 
 export interface Pair {
   caller: AgentDefinition;
@@ -34,9 +29,6 @@ export interface Reservation {
 const OUTPUT_TOKENS_MIN = 64;
 /** A call that is lost costs its whole reservation, so one reply may not stake all that is left. */
 const REPLY_SHARE = 1 / 3;
-/** What providers add around a request's tools, and around each block. */
-const REQUEST_TOKENS = 512;
-const BLOCK_TOKENS = 32;
 const MILLION = 1_000_000;
 
 export function budgetOf(run: RunState): Budget {
@@ -52,25 +44,6 @@ function remaining(run: RunState): Spend {
   return left;
 }
 
-function textsOf({ kind }: Block): string[] {
-  if (kind.case === "text") return [kind.value];
-  return Object.values(kind.value ?? {}).filter((value) => typeof value === "string");
-}
-
-/** No token is shorter than a byte, so what the provider has not counted yet is counted in bytes. */
-function inputTokensMax(run: RunState): number {
-  const { tokens, messages } = run.counted ?? {
-    tokens: REQUEST_TOKENS + (run.briefed?.sizeBytes ?? 0),
-    messages: 0,
-  };
-  const uncounted = [
-    ...run.transcript.slice(messages).flatMap(({ blocks }) => blocks.flatMap(textsOf)),
-    ...run.calls.map(({ use, outcome }) => use.id + outcome?.text),
-    ...run.steering,
-  ];
-  return uncounted.reduce((sum, text) => sum + BLOCK_TOKENS + Buffer.byteLength(text), tokens);
-}
-
 function exceeded(what: string, limit: string): Failure {
   return failure(
     "BUDGET_EXCEEDED",
@@ -82,8 +55,11 @@ function exceeded(what: string, limit: string): Failure {
 export function reserve(
   run: RunState,
   { tariff, outputTokensMax }: Terms,
+  note: string,
 ): Reservation | { refused: Failure } {
-  const input = inputTokensMax(run);
+  // No token is shorter than a byte.
+  const { tokens, bytes } = nextRequest(run, note);
+  const input = tokens + bytes;
   const price = tariff(input);
   if (!price && budgetOf(run).costRequired) {
     const remedy = "Give its price under models.prices in watchbill.yaml, or leave out maxCostUsd.";

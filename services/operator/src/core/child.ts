@@ -1,7 +1,15 @@
 import { create } from "@bufbuild/protobuf";
-import { type CallState, type EntryInit, type RunState, spanUnder } from "@watchbill/journal";
+import {
+  type CallState,
+  type EntryInit,
+  type RunState,
+  spanUnder,
+  unsigned,
+  userMessage,
+} from "@watchbill/journal";
 import {
   type AgentDefinition,
+  type ChatMessage,
   Effect,
   qualifiedName,
   required,
@@ -9,7 +17,7 @@ import {
   StartedSchema,
 } from "@watchbill/protocol";
 import { type Pair, slice } from "./budget.ts";
-import { personaFor, taskOf } from "./persona.ts";
+import { isFork, personaFor, taskOf } from "./persona.ts";
 
 /** The intent to start a child, or the error that the model gets when the tree's limits forbid one. */
 export function delegate(run: RunState, call: CallState, pair: Pair, nowMs: number): EntryInit {
@@ -32,15 +40,21 @@ export function delegate(run: RunState, call: CallState, pair: Pair, nowMs: numb
   return { case: "delegated", value };
 }
 
+/** Without the reply that forks it, whose calls have no results yet. */
+function historyOf(run: RunState): ChatMessage[] {
+  const owesResults = run.transcript.at(-1)?.role === "assistant";
+  return unsigned(owesResults ? run.transcript.slice(0, -1) : run.transcript);
+}
+
 /** A child's first entry. Its lineage is what makes its ancestors' restrictions bind it. */
-export function childStart({ started }: RunState, call: CallState, caller: AgentDefinition): Started {
+export function childStart(run: RunState, call: CallState, caller: AgentDefinition): Started {
   const { agent, budget, maxIterations, atMs, persona } = required(call.delegated, "delegation");
-  const task = taskOf(caller, call.use);
+  const { started } = run;
   return create(StartedSchema, {
     id: call.id,
     catalog: started.catalog,
     lineage: [...started.lineage, agent],
-    messages: [{ role: "user", blocks: [{ kind: { case: "text", value: task } }] }],
+    messages: [...(isFork(caller, call.use) ? historyOf(run) : []), userMessage(taskOf(caller, call.use))],
     context: started.context,
     mode: started.mode,
     workspaceId: started.workspaceId,

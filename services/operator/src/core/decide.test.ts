@@ -9,13 +9,13 @@ import { conclude } from "./conclude.ts";
 import { decide } from "./decide.ts";
 
 const price = { inputUsd: 2, outputUsd: 10, cacheReadUsd: 0.2, cacheWriteUsd: 2.5 };
-const terms = { tariff: () => price, outputTokensMax: 4000 };
 const agent = create(AgentDefinitionSchema, {
   space: "ops",
   id: "child",
   maxIterations: 6,
   tools: [{ name: "invoke_agent", kind: { case: "delegation", value: {} } }],
 });
+const terms = { agent, tariff: () => price, outputTokensMax: 4000, contextTokens: 200_000 };
 const roomy = { turns: 100, tokens: 1e6, costUsd: 10, runs: 10 };
 
 function begin(allowance = roomy) {
@@ -110,7 +110,7 @@ test("a model of unknown price runs under the default dollar limit, but not unde
 function simulate(run, moves, billed) {
   for (;;) {
     const [step] = decide(run, terms, 0);
-    if (step.kind === "finish") return entry(conclude(run, step.error, 0)).kind.value;
+    if (step.kind === "finish") return entry(conclude(run, step, 0)).kind.value;
     if (step.kind === "record") play(run, step.entry);
     if (step.kind === "submit") play(run, delegate(run, step.call, { caller: agent, child: agent }, 0));
     if (step.kind === "startChild") {
@@ -125,7 +125,7 @@ function simulate(run, moves, billed) {
     }
     if (step.kind !== "askModel") continue;
 
-    const { reserved, outputTokensMax: outputTokens } = step.reservation;
+    const { reserved, outputTokensMax: outputTokens } = step.request;
     const inputTokens = reserved.tokens - outputTokens;
     const usage = { inputTokens, outputTokens, cacheReadTokens: 0, cacheWriteTokens: inputTokens };
     usage.costUsd = costOf(usage, price);

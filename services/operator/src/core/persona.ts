@@ -6,16 +6,20 @@ import {
   parseArguments,
   type ToolUse,
 } from "@watchbill/protocol";
+import { kindOf } from "./terms.ts";
 
 /** The agent as a spawned child plays it. The gate holds the child to the same tools. */
 export function playedAs(agent: AgentDefinition, persona: Persona | undefined): AgentDefinition {
-  return persona
-    ? { ...agent, tools: agent.tools.filter(({ name }) => persona.tools?.names.includes(name)) }
-    : agent;
+  if (!persona) return agent;
+  const tools = agent.tools.filter(
+    ({ name, kind }) => kind.case !== "final" && persona.tools?.names.includes(name),
+  );
+  // How the agent answers its own caller is no concern of its child's.
+  return { ...agent, tools, code: undefined, outputSchema: "", planning: false };
 }
 
 export function startsChild(agent: AgentDefinition, tool: string): boolean {
-  const kind = agent.tools.find(({ name }) => name === tool)?.kind.case;
+  const kind = kindOf(agent, tool);
   return kind === "delegation" || kind === "prose" || kind === "spawn";
 }
 
@@ -33,16 +37,19 @@ export function personaFor(caller: AgentDefinition, use: ToolUse): Persona | und
       tools: { names: plain },
     });
   }
-  const { name, systemPrompt, tools } = parseArguments(use.arguments).values;
+  const { name = caller.name, systemPrompt = "", tools } = parseArguments(use.arguments).values;
   const names = Array.isArray(tools)
     ? caller.tools.map((tool) => tool.name).filter((one) => tools.includes(one))
     : plain;
   return create(PersonaSchema, { name: String(name), instructions: String(systemPrompt), tools: { names } });
 }
 
+export function isFork(caller: AgentDefinition, use: ToolUse): boolean {
+  return kindOf(caller, use.name) === "spawn" && parseArguments(use.arguments).values.fork === true;
+}
+
 export function taskOf(caller: AgentDefinition, { name, arguments: input }: ToolUse): string {
-  const isProse = caller.tools.some((tool) => tool.name === name && tool.kind.case === "prose");
-  return isProse
+  return kindOf(caller, name) === "prose"
     ? `Carry out ${name} with these arguments:\n${input}`
     : String(parseArguments(input).values.task);
 }

@@ -1,26 +1,35 @@
 import { create } from "@bufbuild/protobuf";
 import { type EntryInit, publishEvent, usesOf } from "@watchbill/journal";
-import { Effect, EventSchema, excerpt, failure, messageOf, required } from "@watchbill/protocol";
+import { EventSchema, excerpt, failure, messageOf, StopReason } from "@watchbill/protocol";
 import type { Scene } from "../context.ts";
-import { costOf, type Reservation } from "../core/budget.ts";
+import { costOf } from "../core/budget.ts";
+import type { Request } from "../core/step.ts";
+import { knownEffect } from "../core/terms.ts";
+import { estimateTokens } from "../core/window.ts";
 import { ModelError, type ModelReply } from "../models/index.ts";
 import { chatSpan, usageAttributes } from "../spans.ts";
 
 const ATTEMPTS_MAX = 5;
 const FIRST_RETRY_MS = 500;
+/** With a fallback model at hand, there is less reason to be patient. */
+const BEFORE_FALLBACK = { attempts: 3, waitMs: 30_000 };
+/** What is kept of a request that proved too long. */
+const OVERFLOW_SHARE = 0.6;
 /** Streamed text is gathered for this long, so that a token does not cost a message. */
 const DELTA_MS = 50;
 
-export async function askModel(scene: Scene, { reserved, outputTokensMax }: Reservation): Promise<void> {
-  const { context, run, agent, signal, record } = scene;
-  record({ case: "prompted", value: { reserved } });
-  const span = chatSpan(context.tracer, run, agent);
+export async function askModel(scene: Scene, { outputTokensMax, ...prompted }: Request): Promise<void> {
+  const { context, run, terms, signal, record } = scene;
+  const { agent, model } = terms;
+  const offered = run.code.tools;
+  record({ case: "prompted", value: prompted });
+  const span = chatSpan(context.tracer, run, model);
   const deltas = streamText(scene);
   try {
     const reply = await context.models.ask({
-      model: required(agent.model, "model"),
+      model,
       system: run.briefed?.system ?? "",
-      tools: agent.tools,
+      tools: offered ? agent.tools.filter(({ name }) => offered.includes(name)) : agent.tools,
       messages: run.transcript,
       outputTokensMax,
       signal,
@@ -36,41 +45,47 @@ export async function askModel(scene: Scene, { reserved, outputTokensMax }: Rese
   }
 }
 
-function replied({ run, agent, terms, log }: Scene, { blocks, stop, usage }: ModelReply): EntryInit {
-  const effects = usesOf({ blocks, stop }).map(({ name }) => {
-    const tool = agent.tools.find((offered) => offered.name === name);
-    return tool?.effect === Effect.READ && !tool.shellArgument ? Effect.READ : Effect.UNSPECIFIED;
-  });
+function replied({ run, terms, log }: Scene, { blocks, stop, usage }: ModelReply): EntryInit {
+  const effects = usesOf({ blocks, stop }).map(({ name }) => knownEffect(terms.agent, name));
+  const held = terms.agent.code !== undefined && stop === StopReason.COMPLETE;
   const turn = run.turns + 1;
   log.debug({ turn, calls: effects.length }, "model replied");
   const price = usage && terms.tariff(usage.inputTokens);
   const priced = usage && { ...usage, costUsd: price && costOf(usage, price) };
-  return { case: "replied", value: { turn, blocks, stop, effects, usage: priced } };
+  return { case: "replied", value: { turn, blocks, stop, effects, held, usage: priced } };
 }
 
-function failed({ run, log }: Scene, error: unknown): EntryInit {
+function failed({ run, terms, log }: Scene, error: unknown): EntryInit {
   const known = error instanceof ModelError ? error : undefined;
-  const again = known?.retryable && run.modelFailures + 1 < ATTEMPTS_MAX;
-  const waitMs = known?.retryAfterMs ?? FIRST_RETRY_MS * 2 ** run.modelFailures * (1 + Math.random() / 2);
-  log.warn({ again }, `model call failed: ${messageOf(error)}`);
+  const attempts = run.modelFailures + 1;
+  const backoffMs = FIRST_RETRY_MS * 2 ** run.modelFailures * (1 + Math.random() / 2);
+  const waitMs = known?.overflow ? 0 : (known?.retryAfterMs ?? backoffMs);
+  const again = (known?.retryable || known?.overflow) && attempts < ATTEMPTS_MAX;
+  const fallsBack =
+    terms.agent.fallback !== undefined &&
+    !run.fellBack &&
+    (!again || attempts >= BEFORE_FALLBACK.attempts || waitMs > BEFORE_FALLBACK.waitMs);
+  log.warn({ again, fallsBack }, `model call failed: ${messageOf(error)}`);
   return {
     case: "modelFailed",
     value: {
       failure: failure("MODEL_ERROR", messageOf(error)),
       billable: known?.billable ?? true,
-      retryAtMs: again ? Date.now() + waitMs : undefined,
+      retryAtMs: fallsBack ? 0 : again ? Date.now() + waitMs : undefined,
+      overflowedAt: known?.overflow ? estimateTokens(run) * OVERFLOW_SHARE : 0,
+      fallsBack,
     },
   };
 }
 
 /** Deltas are a preview and are not stored. The `text` event that follows has the whole reply. */
-function streamText({ context, run, agent }: Scene): { add(delta: string): void; stop(): void } {
+function streamText({ context, run, terms }: Scene): { add(delta: string): void; stop(): void } {
   let text = "";
   let timer: NodeJS.Timeout | undefined;
   const send = (): void => {
     const about = {
       runId: run.started.id,
-      agentId: agent.id,
+      agentId: terms.agent.id,
       turn: run.turns + 1,
       time: new Date().toISOString(),
     };

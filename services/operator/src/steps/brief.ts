@@ -1,15 +1,14 @@
-import { textOf } from "@watchbill/journal";
+import { requestOf } from "@watchbill/journal";
 import { renderSkills, renderSystemPrompt } from "@watchbill/prompt";
 import { Fault, NATS_REQUESTER } from "@watchbill/protocol";
 import type { Scene } from "../context.ts";
 
 /** Renders the system prompt, once: caches and signed reasoning both need it never to change. */
-export function brief({ run, roster, agent, record }: Scene): void {
+export function brief({ run, roster, terms: { agent }, record }: Scene): void {
   try {
-    const { context, requester, persona, earlier, messages } = run.started;
+    const { context, requester, persona, earlier } = run.started;
     const user = requester === NATS_REQUESTER ? undefined : { id: requester };
-    const asked = messages.slice(earlier?.messages).filter(({ role }) => role === "user");
-    const request = asked.map(({ blocks }) => textOf(blocks)).join("\n");
+    const request = requestOf(run.started);
     const facts = { workspace: roster.workspace, context, user, request, persona };
     const system = earlier?.system ?? renderSystemPrompt(agent, facts);
     const skills = earlier && renderSkills(agent, facts);

@@ -5,13 +5,13 @@ import { childStart } from "../core/child.ts";
 
 /** A cancel carries the child's first entry too, so it works even if it overtakes the start. */
 export async function startChild(
-  { context, run, agent }: Scene,
+  { context, run, terms }: Scene,
   call: CallState,
   cancel?: Failure,
 ): Promise<void> {
   await sendWork(context.store, cancel ? "urgent" : "work", {
     runId: call.id,
-    start: childStart(run, call, agent),
+    start: childStart(run, call, terms.agent),
     input: cancel && { id: "cancel", kind: { case: "cancel", value: cancel } },
   });
 }

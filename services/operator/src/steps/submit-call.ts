@@ -1,9 +1,8 @@
 import { create } from "@bufbuild/protobuf";
-import { type CallState, sendWork, textOf } from "@watchbill/journal";
+import { type CallState, textOf } from "@watchbill/journal";
 import { persist } from "@watchbill/platform";
 import {
   ActionState,
-  type Approval,
   ARGUMENTS_BYTES_MAX,
   Effect,
   excerpt,
@@ -17,12 +16,12 @@ import {
   SubmitResponseSchema,
 } from "@watchbill/protocol";
 import type { Scene } from "../context.ts";
-import { budgetOf } from "../core/budget.ts";
 import { delegate } from "../core/child.ts";
+import { kindOf } from "../core/terms.ts";
 import { toolSpan } from "../spans.ts";
+import { askUser } from "./ask-user.ts";
+import { setTimer } from "./set-timer.ts";
 
-/** Keeps a timer from spinning when the gate's clock is behind ours. */
-const TIMER_MS_MIN = 250;
 const REASON_BYTES_MAX = 4096;
 
 /** Takes a call to the gate, and records the answer. */
@@ -40,11 +39,13 @@ export async function submitCall(scene: Scene, call: CallState, intent: Intent):
         value: { callId, tool: call.use.name, effect, outcome: answer.value, grounds },
       });
   } else if (answer.case === "approval") {
-    await setTimer(scene, answer.value);
+    await setTimer(scene, Date.parse(answer.value.expiresAt), callId);
     if (!run.halt) record({ case: "judged", value: { callId, effect, approval: answer.value, grounds } });
+  } else if (intent === Intent.RUN && kindOf(scene.terms.agent, call.use.name) === "askUser") {
+    await askUser(scene, call);
   } else if (intent === Intent.RUN) {
     const child = await context.definitions.agent(roster, answer.value?.agent ?? "");
-    const entry = delegate(run, call, { caller: scene.agent, child }, Date.now());
+    const entry = delegate(run, call, { caller: scene.terms.agent, child }, Date.now());
     if (entry.case === "delegated") entry.value.grounds = grounds;
     if (!run.halt) record(entry);
   } else {
@@ -71,12 +72,12 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
       mode,
       workspaceId,
       requester,
-      only: persona?.tools,
+      only: !call.aside && run.code.tools ? { names: run.code.tools } : persona?.tools,
     },
     intent,
     decision,
     asked: call.approval !== undefined,
-    reason: excerpt(textOf(run.transcript.at(-1)?.blocks ?? []), REASON_BYTES_MAX),
+    reason: excerpt(textOf(run.reply), REASON_BYTES_MAX),
     traceparent: span?.traceparent ?? traceparent,
   });
   // While the gate or the runner is away, the call waits. There is no other way to a tool.
@@ -101,14 +102,4 @@ function errorAnswer(text: string | undefined, effect: Effect, state: ActionStat
     effect,
     answer: { case: "outcome", value: { text, state, isError: true } },
   });
-}
-
-/** Set before the wait is journaled, so that no run waits without one. */
-function setTimer({ context, run }: Scene, { id, expiresAt }: Approval): Promise<void> {
-  const dueMs = Math.max(
-    Math.min(Date.parse(expiresAt), budgetOf(run).deadlineMs),
-    Date.now() + TIMER_MS_MIN,
-  );
-  const input = { id: `due:${id}:${dueMs}`, kind: { case: "due" as const, value: id } };
-  return sendWork(context.store, "timers", { runId: run.started.id, input, dueMs });
 }

@@ -155,7 +155,7 @@ describe("files as people write them", () => {
     "color: red",
     "tools: Read, Bash(git diff:*)",
     "skills: [x]",
-    "planning: true",
+    "colour: blue",
     "tools: WebFetch",
     "canInvokeAgents: [x]",
     "model: x",

@@ -14,7 +14,15 @@ import { isBlocked } from "./blocked.ts";
 import { grantsInput, readGrants } from "./grants.ts";
 import { claimIdentity } from "./identity.ts";
 import { bothLimits, limitFields, readLimits } from "./limits.ts";
-import { chooseModel, type ModelPolicy, modelFields, readModelLayer } from "./model.ts";
+import { askTool, loopFields, readLoop } from "./loop.ts";
+import {
+  chooseFallback,
+  chooseModel,
+  type ModelLayer,
+  type ModelPolicy,
+  modelFields,
+  readModelLayer,
+} from "./model.ts";
 import { readRequests, resourcesInput } from "./resources.ts";
 
 const ITERATIONS_DEFAULT = 25;
@@ -45,17 +53,16 @@ export const agentInput = z
     canSpawn: flag,
     skills: listOf(text),
     resources: resourcesInput,
+    ...loopFields,
     ...modelFields,
     ...restrictions,
   })
   .partial();
 
-const KEY_RULES = {
-  restricting: Object.keys(restrictions),
-  inert: ["window", "structuredOutput", "planning", "requireFinal"],
-};
+const KEY_RULES = { restricting: Object.keys(restrictions) };
 
-export function readAgent(document: Markdown, space: Space, models: ModelPolicy): Agent {
+export function readAgent(document: Markdown, home: Space, models: ModelPolicy): Agent {
+  const space = { ...home, available: [...home.available, askTool] };
   const { fields, body, bodyLine } = document;
   const identity = claimIdentity(document, space);
   const given = readKeys(fields, agentInput, KEY_RULES);
@@ -77,6 +84,8 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
     ...pager.filter(({ name }) => !own.some((tool) => tool.name === name)),
     ...(wantsNone ? [] : loaders),
   ];
+  const { ending, ...loop } = readLoop(given, fields);
+  const layers: [ModelLayer, ModelLayer] = [readModelLayer(given), space.modelDefaults];
   const definition = create(AgentDefinitionSchema, {
     space: space.id,
     spaceName: space.name,
@@ -84,10 +93,12 @@ export function readAgent(document: Markdown, space: Space, models: ModelPolicy)
     description: given.description,
     category: given.category || "general",
     promptTemplate: body,
-    model: chooseModel([readModelLayer(given), space.modelDefaults], models, fields),
+    model: chooseModel(layers, models, fields),
+    fallback: chooseFallback(layers, models, fields),
     ...limits,
     maxIterations: limits.maxIterations ?? ITERATIONS_DEFAULT,
-    tools: [...new Set(offered)].filter(({ name }) => !isBlocked(name, withheld)),
+    ...loop,
+    tools: [...[...new Set(offered)].filter(({ name }) => !isBlocked(name, withheld)), ...ending],
     skills,
     bundle: space.bundleDigest,
     programs: space.programs,

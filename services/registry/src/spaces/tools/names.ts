@@ -1,14 +1,15 @@
 import type { ToolDefinition } from "@watchbill/protocol";
-import { INVOKE_TOOL } from "@watchbill/protocol";
+import { FINAL_TOOL, INVOKE_TOOL } from "@watchbill/protocol";
 import picomatch from "picomatch";
 import { fold } from "../source/restrictions.ts";
 
 /** Reads on in a result that was cut, so it comes with any other tool. */
 export const OUTPUT_TOOL = "read_output";
 export const SPAWN_TOOL = "spawn_agent";
+export const ASK_TOOL = "ask_user";
 export const SKILL_TOOL = "load_skill";
 /** Tools that come from other keys than `tools`. */
-export const RESERVED_TOOLS = [INVOKE_TOOL, SPAWN_TOOL, SKILL_TOOL];
+export const RESERVED_TOOLS = [INVOKE_TOOL, SPAWN_TOOL, SKILL_TOOL, FINAL_TOOL];
 
 /** What other runtimes call the built-in tools. */
 const ALIASES = new Map(
@@ -19,6 +20,7 @@ const ALIASES = new Map(
     listdir: ["ls", "listdirectory"],
     bash: ["shell", "runshellcommand"],
     [INVOKE_TOOL]: ["invokeagent", "task", "agent"],
+    [ASK_TOOL]: ["askuserquestion"],
     [SPAWN_TOOL]: ["spawnagent"],
     [SKILL_TOOL]: ["loadskill", "skill"],
   }).flatMap(([name, aliases]) => aliases.map((alias) => [alias, name])),

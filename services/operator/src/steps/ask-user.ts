@@ -1,0 +1,25 @@
+import type { CallState } from "@watchbill/journal";
+import { parseArguments } from "@watchbill/protocol";
+import type { Scene } from "../context.ts";
+import { budgetOf } from "../core/budget.ts";
+import { setTimer } from "./set-timer.ts";
+
+/** Begins the wait for a call to `ask_user` that the gate has cleared. */
+export async function askUser(scene: Scene, { id, use }: CallState): Promise<void> {
+  const { context, run, terms, record } = scene;
+  const { question, options } = parseArguments(use.arguments).values;
+  const expiresMs = Math.min(
+    Date.now() + context.settings.approvals.expireSeconds * 1000,
+    budgetOf(run).deadlineMs,
+  );
+  await setTimer(scene, expiresMs, id);
+  const value = {
+    id,
+    runId: run.started.id,
+    agentId: terms.agent.id,
+    text: String(question),
+    options: Array.isArray(options) ? options.map(String) : [],
+    expiresAt: new Date(expiresMs).toISOString(),
+  };
+  if (!run.halt) record({ case: "asked", value });
+}
