@@ -152,7 +152,7 @@ test("a fallback model takes over for the rest of the run, without the first one
   const system = await deploy({
     model: "anthropic/claude-sonnet-5-5",
     files: { a: "A" },
-    agents: { solo: { fallbackModel: "deepseek/deepseek-flash" } },
+    settings: { models: { fallback: "deepseek/deepseek-flash" } },
     script: ({ model, turn }) => {
       if (model.startsWith("claude") && turn > 1) return { fail: { status: 529, retryAfterSeconds: 600 } };
       return turn < 3 ? { reasoning: `Hm ${turn}.`, calls: [read] } : { text: model };

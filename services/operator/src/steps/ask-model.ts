@@ -8,6 +8,7 @@ import { knownEffect } from "../core/terms.ts";
 import { estimateTokens } from "../core/window.ts";
 import { ModelError, type ModelReply } from "../models/index.ts";
 import { chatSpan, usageAttributes } from "../spans.ts";
+import { termsOf } from "../terms.ts";
 
 const ATTEMPTS_MAX = 5;
 const FIRST_RETRY_MS = 500;
@@ -35,7 +36,10 @@ export async function askModel(scene: Scene, { outputTokensMax, ...prompted }: R
       signal,
       onText: deltas.add,
     });
-    record(replied(scene, reply));
+    const entry = replied(scene, reply);
+    // Prices follow the time of day, and a local server knows its context only once the model is loaded.
+    Object.assign(terms, await termsOf(context, agent, model));
+    record(entry);
     span.end({ attributes: usageAttributes(reply.usage) });
   } catch (error) {
     span.end({ errorType: signal.aborted ? "CANCELLED" : "MODEL_ERROR" });
