@@ -74,7 +74,7 @@ test.each([
   [{ state: cycle, done: false }, "state[0] contains itself"],
   [{ state: 1 }, "step must return {state, done}"],
   [undefined, "step must return {state, done}"],
-])("a step fails for returning %o", async (returned, message) => {
+])("a step fails for what it returns (%#)", async (returned, message) => {
   const advance = await begun({ step: () => returned });
   expect(await advance()).toEqual({ next: "fail", reason: expect.stringContaining(message) });
 });
