@@ -1,6 +1,6 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { describeIssues, Fault, messageOf, type Program } from "@watchbill/protocol";
 import { z } from "zod";
 import { codeFolder } from "./code-settings.ts";
@@ -80,6 +80,8 @@ async function load(folder: string | undefined): Promise<Code> {
   for (const file of names.filter((name) => MODULE.test(name)).sort()) {
     const path = join(folder, file);
     await blaming(path, async () => {
+      if (!realpathSync(path).startsWith(join(realpathSync(folder), sep)))
+        throw new Error("It is a link that leaves the trusted folder. Copy it in instead");
       for (const value of Object.values(await jiti.import<object>(path))) collect(code, value, file);
     });
   }

@@ -1,5 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import { persist, type ServiceContext } from "@watchbill/platform";
+import { holdingsOf, persist, type ServiceContext } from "@watchbill/platform";
 import {
   type CodeAgent,
   DescribeAgentsRequestSchema,
@@ -28,8 +28,10 @@ export function needsDiscovery({ settings }: ServiceContext): boolean {
 /** What an earlier registry found, so that a restart while a server is down takes no tool away. */
 export async function foundBefore(context: ServiceContext): Promise<ToolDefinition[]> {
   const tools = (await publishedTools(context))
-    .filter(({ resource }) => context.settings.resources[resource]?.kind === "mcp")
-    .map((tool) => [tool.name, { ...tool, named: false, readsOnly: false }] as const);
+    .filter(({ resource }) => context.settings.resources[resource]?.kind === "mcp" || holdingsOf(resource))
+    .map(
+      (tool) => [tool.operation, { ...tool, name: tool.operation, named: false, readsOnly: false }] as const,
+    );
   return [...new Map(tools).values()];
 }
 
@@ -43,7 +45,9 @@ export async function discover(
       () => client.call(RunnerService.method.discover, create(DiscoverRequestSchema)),
       PATIENCE,
     );
-    const all = [...tools, ...before.filter(({ resource }) => silent.includes(resource))];
+    const isSilent = ({ resource }: ToolDefinition): boolean =>
+      (holdingsOf(resource) ?? [{ resource }]).some((held) => silent.includes(held.resource));
+    const all = [...tools, ...before.filter(isSilent)];
     return all.sort((a, b) => (a.name < b.name ? -1 : 1));
   } catch (error) {
     log.warn(`The tools of MCP servers, Docker and code could not be listed: ${messageOf(error)}`);

@@ -37,7 +37,11 @@ export async function startRegistry(context: ServiceContext, options: RegistryOp
       ...options,
       code: trusted ? { folder: trusted, agents: described } : undefined,
       builtins: [...options.builtins, ...found.filter(({ resource }) => !resource)],
-      offer: options.offer && { ...options.offer, tools: [...options.offer.tools, ...found] },
+      offer: options.offer && {
+        ...options.offer,
+        code: context.settings.code,
+        tools: [...options.offer.tools, ...found],
+      },
     });
   let last: Loaded | undefined;
 

@@ -7,6 +7,7 @@ import {
   type ToolDefinition,
 } from "@watchbill/protocol";
 import { keepBundles } from "./bundles.ts";
+import { loadDeclarations } from "./code/index.ts";
 import { Resources } from "./resources/index.ts";
 import { Runner } from "./runner.ts";
 import { hasEngine } from "./sandbox/index.ts";
@@ -34,7 +35,7 @@ export async function declaredTools(settings: Settings): Promise<ToolDefinition[
 
 export async function startToolRunner(context: ServiceContext, options: RunnerOptions): Promise<Running> {
   const { settings, server, definitions, log } = context;
-  const toolbox = createToolbox({ ...options, settings });
+  const toolbox = createToolbox({ ...options, settings, declarations: await loadDeclarations(settings) });
   const workspaces = keepWorkspaces(context, options);
   const runner = new Runner(context, toolbox, {
     workspace: workspaces.of,
@@ -44,10 +45,16 @@ export async function startToolRunner(context: ServiceContext, options: RunnerOp
   server.serve(RunnerService.method.execute, async (request) =>
     create(ExecuteResponseSchema, { outcome: await runner.execute(request) }),
   );
+  let reported: string[] = [];
   server.serve(RunnerService.method.discover, async () => {
     const { tools, silent } = await toolbox.resources.tools({ discovered: true });
     for (const [resource, why] of silent)
       log.error({ resource }, `its tools could not be listed: ${toolbox.redact(why)}`);
+    const inCode = await toolbox.code.list([...silent.keys()]);
+    for (const problem of inCode.problems)
+      if (!reported.includes(problem)) log.error(toolbox.redact(problem));
+    reported = inCode.problems;
+    tools.push(...inCode.tools);
     const { images } = settings.sandbox;
     if (images.length > 0 && (await hasEngine(options.env))) tools.push(dockerRun(images).definition);
     return create(DiscoverResponseSchema, { tools, silent: [...silent.keys()] });

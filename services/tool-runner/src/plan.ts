@@ -1,4 +1,6 @@
+import { holdingsOf } from "@watchbill/platform";
 import { Effect, Fault, PATCH_TOOL, type Permit } from "@watchbill/protocol";
+import type { CodeTools } from "./code/index.ts";
 import type { Resources } from "./resources/index.ts";
 import { commandTool } from "./tools/command.ts";
 import { dockerRun } from "./tools/docker-run.ts";
@@ -22,7 +24,7 @@ const BY_NAME = new Map([...BUILTINS, ...AUXILIARY].map((tool) => [tool.definiti
 
 export async function planOf(
   permit: Permit,
-  { resources, images }: { resources: Resources; images: string[] },
+  { resources, code, images }: { resources: Resources; code: CodeTools; images: string[] },
 ): Promise<Plan> {
   const { tool: name, command, resource, operation, effect } = permit;
   if (name === PATCH_TOOL) return { spawns: true };
@@ -41,7 +43,9 @@ export async function planOf(
     };
   }
 
-  const found = resource ? await resources.operation(resource, operation) : undefined;
+  const inCode = holdingsOf(resource) && (await code.find(permit));
+  const found: (Tool & Pick<Plan, "probe"> & { probeTimeoutSeconds?: number }) | undefined =
+    inCode ?? (resource ? await resources.operation(resource, operation) : undefined);
   const tool: Tool | undefined =
     found ?? (name === "docker_run" && images.length > 0 ? dockerRun(images) : BY_NAME.get(name));
   if (!tool) {

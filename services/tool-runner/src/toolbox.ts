@@ -12,6 +12,9 @@ import {
   type ToolDefinition,
   workspaceOwner,
 } from "@watchbill/protocol";
+import type { Declaration } from "./code/declaration.ts";
+import { usesFiles } from "./code/files.ts";
+import { CodeTools } from "./code/index.ts";
 import { createOutputs } from "./output/index.ts";
 import { noteBase, readPatch } from "./patches.ts";
 import { type Phase, type Plan, planOf } from "./plan.ts";
@@ -45,6 +48,7 @@ export interface Invocation {
 export interface Toolbox extends Record<Phase, (call: Invocation) => Promise<ToolOutput>> {
   traits(permit: Permit): Promise<Pick<Plan, "guarded" | "probeSeconds">>;
   resources: Resources;
+  code: CodeTools;
   redact(text: string): string;
 }
 
@@ -55,6 +59,8 @@ export interface ToolboxOptions {
   program(name: "bwrap" | "rg"): Promise<string>;
   /** Where each tree's long output is kept. */
   outputs?: string;
+  /** The tools of the trusted folder. */
+  declarations?: Declaration[];
   settings?: Settings;
   env?: Env;
 }
@@ -66,6 +72,11 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
   for (const name of settings ? credentialNames(settings) : []) conceal(env[name]?.trim() ?? "");
   const outputs = createOutputs({ folder: options.outputs, redact });
   const resources = new Resources(settings ?? { resources: {} }, env, conceal);
+  const code = new CodeTools(options.declarations ?? [], {
+    resources,
+    redact,
+    settings: settings ?? { resources: {} },
+  });
   const sandbox = createSandbox({
     hidden,
     program: () => options.program("bwrap"),
@@ -79,7 +90,7 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
     turnstile(settings?.runner.processes ?? Infinity),
   ];
   const plan = (permit: Permit): Promise<Plan> =>
-    planOf(permit, { resources, images: settings?.sandbox.images ?? [] });
+    planOf(permit, { resources, code, images: settings?.sandbox.images ?? [] });
 
   function secretOf(name: string): [string, string] {
     const value = env[name];
@@ -128,7 +139,7 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
         options.outputs && workspaceOwner(permit.workspaceId) && join(options.outputs, permit.workspaceId);
       const place = tree ? { workspace, signal, record: join(tree, "base.json") } : undefined;
       if (permit.tool === PATCH_TOOL) return success(place ? await readPatch(sandbox, place, redact) : "");
-      if (place && writable && !permit.resource) await noteBase(sandbox, place);
+      if (place && writable && usesFiles(permit)) await noteBase(sandbox, place);
 
       const { values, problem } = parseArguments(permit.arguments);
       if (problem) throw new Fault("INVALID_REQUEST", problem);
@@ -158,6 +169,7 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
     probe: (call) => perform(call, "probe"),
     traits: (permit) => plan(permit).catch(() => ({})),
     resources,
+    code,
     redact,
   };
 }

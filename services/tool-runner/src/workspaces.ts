@@ -2,9 +2,18 @@ import { once } from "node:events";
 import { existsSync, mkdirSync, realpathSync, utimesSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { type Env, every, type Running, retention, type ServiceContext } from "@watchbill/platform";
+import {
+  codeFolder,
+  type Env,
+  every,
+  type Running,
+  retention,
+  type ServiceContext,
+} from "@watchbill/platform";
 import { addresses, BatchSchema, Fault, messageOf, type Permit, workspaceOwner } from "@watchbill/protocol";
 import { clone } from "./clone.ts";
+import { usesFiles } from "./code/files.ts";
+import { contains, realPath } from "./workspace/paths.ts";
 
 export interface Workspaces extends Running {
   /** The real path of the folder that a call works in. A call that is stopped does not wait for it to be made. */
@@ -19,6 +28,7 @@ export function keepWorkspaces(
   for (const folder of [workspaces, outputs]) mkdirSync(folder, { recursive: true });
   const home = realpathSync(workspaces);
   const { keepMs, sweepMs } = retention(settings);
+  const trusted = codeFolder(settings);
   const cloning = new Map<string, Promise<void>>();
 
   const leaving = new AbortController();
@@ -52,9 +62,15 @@ export function keepWorkspaces(
       return sweeping.stop();
     },
     async of({ workspace, workspaceId, resource }, signal) {
+      // Such a tool must work while the repository's host is down.
+      if (!usesFiles({ resource })) return home;
+      if (trusted && contains(realPath(trusted), workspace || home)) {
+        throw new Fault(
+          "INVALID_SETTINGS",
+          "The workspace lies in the trusted folder, which no tool may change. Give code a folder of its own.",
+        );
+      }
       if (workspace) return workspace;
-      // A resource's tools use no files, and must work while the repository's host is down.
-      if (resource) return home;
       if (!workspaceOwner(workspaceId)) throw new Fault("FORBIDDEN", "The call names no workspace.");
       const folder = join(home, workspaceId);
       if (!existsSync(folder) && !signal.aborted) await Promise.race([make(folder), once(signal, "abort")]);

@@ -12,15 +12,22 @@ export interface Need {
   ops: readonly string[];
 }
 
-/** Gives the operation's text, and throws if it failed. The sandbox's `exec` takes `{cmd, args}`. */
-export type Operation = (input?: object) => Promise<string>;
+/** Gives the operation's text, and throws if it failed. */
+type Operation = (input?: object) => Promise<string>;
+
+/** Runs one program in the tree's workspace, with no shell. It throws only if that was killed or had no sandbox. */
+type Exec = (command: { cmd: string; args?: string[] }) => Promise<{ exitCode: number; output: string }>;
+
+type Bound<One extends Need> = One["kind"] extends "sandbox" | "sandbox-pool"
+  ? { exec: Exec }
+  : Record<One["ops"][number], Operation>;
 
 export interface ToolContext<Needs extends readonly Need[] = readonly Need[]> {
   /** The same in a call's probe and in its repeats, so it serves as an idempotency key. */
   callId: string;
   /** Fires when the call is cancelled or out of time. */
   signal: AbortSignal;
-  resources: { [One in Needs[number] as One["binding"]]: Record<One["ops"][number], Operation> };
+  resources: { [One in Needs[number] as One["binding"]]: Bound<One> };
 }
 
 /** A tool in code. It runs in the runner, once the gate has let the call through. */

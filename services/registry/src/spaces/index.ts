@@ -8,6 +8,7 @@ import {
   qualifiedName,
   type ToolDefinition,
 } from "@watchbill/protocol";
+import { explainCodeTools } from "./agents/code-tools.ts";
 import { linkAgents } from "./agents/delegation.ts";
 import type { Bounds, Knowledge } from "./agents/limits.ts";
 import { type ModelOptions, readModelOptions } from "./agents/model.ts";
@@ -69,6 +70,7 @@ export async function loadSpaces(folder: string, options: LoadOptions): Promise<
     spaces.push(await loadSpace({ ...layout, root, ...shared }));
   }
   if (options.code) await addCodeAgents(spaces, options.code, { ...shared, folder, layouts, root: home });
+  for (const space of spaces) explainCodeTools(space);
   const agents = linkAgents(spaces);
   problems.sort((a, b) => (a.file === b.file ? a.line - b.line : a.file < b.file ? -1 : 1));
   const sources = spaces.flatMap((space) =>

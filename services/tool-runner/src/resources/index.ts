@@ -87,8 +87,9 @@ export class Resources {
       opened.operations?.find(({ definition }) => definition.name === name);
     if (!find()) opened.operations = await opened.resource.operations();
     const found = find();
-    if (!found) throw new Fault("NOT_FOUND", `The resource ${resource} no longer offers ${name}.`);
-    return found;
+    if (found) return found;
+    const names = opened.operations?.map(({ definition }) => definition.name).join(", ");
+    throw new Fault("NOT_FOUND", `The resource ${resource} does not offer ${name}. It has: ${names}.`);
   }
 
   async close(): Promise<void> {

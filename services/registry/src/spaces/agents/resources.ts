@@ -1,3 +1,4 @@
+import { CODE, grantsOf, holdingsOf } from "@watchbill/platform";
 import { Effect, mayUse, RESOURCE_MARK, type ResourceGrants, type ToolDefinition } from "@watchbill/protocol";
 import { z } from "zod";
 import type { Fields } from "../source/fields.ts";
@@ -6,6 +7,8 @@ import { flag, listOf, text } from "../source/scalars.ts";
 /** The deployment's resources, and their tools. */
 export interface Offer {
   resources: Record<string, ResourceGrants & { kind: string }>;
+  /** The spaces that may use tools in code. */
+  code?: { spaces: string[] };
   tools: ToolDefinition[];
 }
 
@@ -23,19 +26,19 @@ export type Requests = z.output<typeof resourcesInput>;
 const NAME_LENGTH_MAX = 64;
 
 /** What the deployment lets a space use. Where two resources have a tool of one name, each gets its own. */
-export function toolsOffered({ resources, tools }: Offer, space: string): ToolDefinition[] {
-  const allowed = tools.filter(
-    ({ resource, effect }) => resources[resource] && mayUse(resources[resource], space, effect),
-  );
+export function toolsOffered(offer: Offer, space: string): ToolDefinition[] {
+  const allowed = offer.tools.filter(({ resource, effect }) => {
+    const grants = grantsOf(offer, resource);
+    return grants && mayUse(grants, space, effect);
+  });
   return allowed.map((tool) => {
     const shared = allowed.some((other) => other !== tool && other.name === tool.name);
-    const name = shared
-      ? `${tool.name}${RESOURCE_MARK}${tool.resource}`.slice(0, NAME_LENGTH_MAX)
-      : tool.name;
+    const owner = holdingsOf(tool.resource) ? CODE : tool.resource;
+    const name = shared ? `${tool.name}${RESOURCE_MARK}${owner}`.slice(0, NAME_LENGTH_MAX) : tool.name;
     return {
       ...tool,
       name,
-      description: shared ? `${tool.description} On ${tool.resource}.` : tool.description,
+      description: shared ? `${tool.description} On ${owner}.` : tool.description,
     };
   });
 }
