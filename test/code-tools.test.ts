@@ -52,24 +52,25 @@ test("code runs in the operator and the runner only, and never from a space's fo
   expect(existsSync(`${marks}.stray`)).toBe(false);
 });
 
-test("agents in code and in Markdown invoke each other, and outlast a registry that finds no operator", async () => {
+test("agents in code and in Markdown invoke each other, and outlast a registry that finds no operator or runner", async () => {
   const system = await withCode(
     {
       "middle.ts": program("middle", { canInvokeAgents: ["leaf"] }),
+      "seek.ts": tool("seek", `maxEffect: "read", run: () => "Found."`),
       "wrong.js": program("wrong", { mode: "bold" }),
     },
     {
-      agents: { top: { canInvokeAgents: ["middle"] }, leaf: {} },
-      parts: { top: [calls(invoke("middle"))], middle: [calls(invoke("leaf"))], leaf: [{ text: "Found." }] },
+      agents: { top: { canInvokeAgents: ["middle"] }, leaf: { tools: ["seek"] } },
+      parts: { top: [calls(invoke("middle"))], middle: [calls(invoke("leaf"))], leaf: [calls(call("seek"))] },
     },
   );
   expect((await system.result("top", "first")).text).toContain("Found.");
   expect(logged(system, "registry")).toContainEqual(expect.stringMatching(/wrong\.js The agent wrong: mode/));
   expect(await listed(system)).not.toContain("wrong");
 
-  await system.kill("operator");
+  await Promise.all(["operator", "tool-runner"].map((name) => system.kill(name)));
   await system.restart("registry");
-  await system.serve("operator");
+  await Promise.all(["operator", "tool-runner"].map((name) => system.serve(name)));
   expect((await system.result("top", "second")).text).toContain("Found.");
 }, 90_000);
 
@@ -93,6 +94,15 @@ test("run uses an agent's own tool, under spaces/code/space.yaml, and the folder
   expect(json.text).toMatch(/"hello":"world".*belongs to Watchbill itself/s);
   expect(offered({ model })).not.toContain("blocked");
   expect(["a.ts", "b.ts"].filter((name) => existsSync(join(cwd, "trusted", name)))).toEqual([]);
+});
+
+test("a workspace inside the trusted folder is refused", async () => {
+  const system = await deploy({
+    settings: { mode: "auto", code: { folder: "." } },
+    parts: { solo: [calls(call("write", { path: "a.ts", content: "1" }))] },
+  });
+  expect((await system.result("solo")).text).toContain("lies in the trusted folder");
+  expect(existsSync(join(system.workspace, "a.ts"))).toBe(false);
 });
 
 test.each([
@@ -188,7 +198,7 @@ test("exec runs in the tree's workspace, within the tool's class and the agent's
         solo: {
           tools: ["sandbox_exec", "look"],
           blockedTools: ["git push"],
-          hooks: [{ type: "sandbox", tools: ["*"], allowedPaths: ["open"] }],
+          hooks: [{ type: "preToolExecution", toolId: "*", check: "sandbox", paths: ["open"] }],
         },
       },
       parts: {
