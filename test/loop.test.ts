@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { until } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
@@ -101,6 +102,23 @@ test("a deadline ends a tree that is waiting for a person", async () => {
     actions: [{ state: "denied" }],
   });
   expect((await system.http("GET", "/v1/approvals")).body.approvals).toEqual([]);
+});
+
+test("a deadline stops a descendant's command", async () => {
+  const forever = call("bash", { command: "while sleep 0.05; do echo >> beats; done" });
+  const system = await deploy({
+    settings: { mode: "auto" },
+    agents: { lead: { canInvokeAgents: ["solo"] }, solo: {} },
+    parts: { lead: [calls(invoke("solo"))], solo: [calls(forever)] },
+  });
+  expect(await result(system, "lead", { budget: { maxSeconds: 3 } })).toMatchObject({
+    error: { code: "BUDGET_EXCEEDED" },
+    children: [{ status: "failed", actions: [{ state: "uncertain" }] }],
+  });
+  const beats = () => statSync(join(system.workspace, "beats")).size;
+  const before = beats();
+  await sleep(300);
+  expect(beats()).toBe(before);
 });
 
 test("two agents that always invoke each other are stopped by the tree's limits", async () => {
