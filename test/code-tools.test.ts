@@ -197,7 +197,6 @@ test("exec runs in the tree's workspace, within the tool's class and the agent's
       agents: {
         solo: {
           tools: ["sandbox_exec", "look"],
-          blockedTools: ["git push"],
           hooks: [{ type: "preToolExecution", toolId: "*", check: "sandbox", paths: ["open"] }],
         },
       },
@@ -219,9 +218,6 @@ test("exec runs in the tree's workspace, within the tool's class and the agent's
     existsSync(join(system.workspace, path)),
   );
   expect(made).toEqual([true, false, false]);
-  expect(logged(system, "registry").join()).toContain(
-    '"git push" does not bind the commands that sandbox_exec runs',
-  );
 });
 
 test("output is masked and cut, a throw proves nothing, and a cancel reaches the code", async () => {

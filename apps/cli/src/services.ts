@@ -1,11 +1,4 @@
-import {
-  codeFolder,
-  type Env,
-  grantsOf,
-  type Running,
-  type Settings,
-  startService,
-} from "@watchbill/platform";
+import { codeFolder, type Env, type Running, type Settings, startService } from "@watchbill/platform";
 import { PROVIDERS, required, type ServiceName } from "@watchbill/protocol";
 import type { Problem } from "@watchbill/registry";
 import type { DataFolder } from "./data-folder.ts";
@@ -58,16 +51,9 @@ function withBaseUrl(settings: Settings, baseUrl: string | undefined): Settings 
   return { ...settings, models: { ...settings.models, endpoints } };
 }
 
-/** The gate looks up the grants of a tool's resource by name, and those of a tool in code are derived from that name. */
-function withCodeGrants(settings: Settings): Settings {
-  if (!settings.code) return settings;
-  const resources = new Proxy(settings.resources, { get: (_, name) => grantsOf(settings, String(name)) });
-  return { ...settings, resources };
-}
-
 /** Services are imported as they are needed, so a process that serves one does not load the rest. */
 export function startNamed(name: ServiceName, natsUrl: string, composition: Composition): Promise<Service> {
-  const { data, setup, env, http, onProblem } = composition;
+  const { data, setup, env, http, onProblem, published } = composition;
   const keysFolder = env.WATCHBILL_KEYS || data.file("keys");
   const settings = withBaseUrl(composition.settings, setup.baseUrl);
   return startService(name, { natsUrl, keysFolder, settings, env }, async (context) => {
@@ -80,15 +66,10 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
           once: composition.once,
           onProblem,
         });
-      case "operator": {
-        const service = { ...context, published: composition.published };
-        return (await import("@watchbill/operator")).startOperator(service, env);
-      }
+      case "operator":
+        return (await import("@watchbill/operator")).startOperator(context, { env, published });
       case "hook-gate":
-        return (await import("@watchbill/hook-gate")).startHookGate({
-          ...context,
-          settings: withCodeGrants(settings),
-        });
+        return (await import("@watchbill/hook-gate")).startHookGate(context);
       case "tool-runner":
         return (await import("@watchbill/tool-runner")).startToolRunner(context, {
           workspaces: data.file("workspaces"),

@@ -25,6 +25,10 @@ export function holdingsOf(name: string): Holding[] | undefined {
   return parts.map((part) => ({ resource: part.replace(/:write$/, ""), write: part.endsWith(":write") }));
 }
 
+export function holdsSandbox(name: string): boolean {
+  return holdingsOf(name)?.some(({ resource }) => resource === "workspace") ?? false;
+}
+
 /** Who may use a tool's resource. For a tool in code, those who may use such tools and all that this one holds. */
 export function grantsOf({ resources, code }: Granting, name: string): ResourceGrants | undefined {
   const holdings = holdingsOf(name);

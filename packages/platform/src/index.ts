@@ -1,6 +1,6 @@
 export { type Bus, connectBus, connectionOptions, publishSurely } from "./bus.ts";
 export { loadCode } from "./code.ts";
-export { codeResource, grantsOf, type Holding, holdingsOf } from "./code-grants.ts";
+export { codeResource, grantsOf, type Holding, holdingsOf, holdsSandbox } from "./code-grants.ts";
 export { CODE, codeFolder } from "./code-settings.ts";
 export type { Definitions, Roster } from "./definitions.ts";
 export { digestOf } from "./digest.ts";

@@ -9,10 +9,20 @@ import { servePrograms } from "./programs.ts";
 import { startRetention } from "./retention.ts";
 import { fireTimer } from "./timers.ts";
 
-export async function startOperator(service: ServiceContext, env: Env): Promise<Running> {
+interface OperatorOptions {
+  env: Env;
+  /** No work is taken until this has resolved. */
+  published?: Promise<unknown>;
+}
+
+export async function startOperator(
+  service: ServiceContext,
+  { env, published }: OperatorOptions,
+): Promise<Running> {
   const { bus, store, server, settings, log } = service;
   const models = createModels({ env, ...settings.models });
   const context = { ...service, models, programs: await servePrograms(service) };
+  await published;
   const custody = new Custody(context);
 
   server.serve(OperatorService.method.nudge, async ({ runId, input }) =>

@@ -10,12 +10,8 @@ import {
 /** Gives nothing if the trusted folder has no such agent at that version. */
 export type Programs = (code: CodeRef) => Program | undefined;
 
-/** Loads the agents in code and describes them to the registry. It then waits for `published`, if there is one. */
-export async function servePrograms({
-  settings,
-  server,
-  published,
-}: ServiceContext & { published?: Promise<unknown> }): Promise<Programs> {
+/** Loads the agents in code and describes them to the registry. */
+export async function servePrograms({ settings, server }: ServiceContext): Promise<Programs> {
   const { agents } = await loadCode(settings);
   const description = create(DescribeAgentsResponseSchema, {
     agents: [...agents.values()].map(({ file, value: { id, version, declaration } }) => ({
@@ -26,7 +22,6 @@ export async function servePrograms({
     })),
   });
   server.serve(OperatorService.method.describeAgents, async () => description);
-  await published;
   return ({ id, version }) => {
     const program = agents.get(id)?.value;
     return program?.version === version ? program : undefined;

@@ -33,6 +33,7 @@ export interface Authority {
   /** The deployment's. */
   rules: Rule[];
   resources: Settings["resources"];
+  code: Settings["code"];
   /** What the deployment gives the tool, if it is a command. */
   grant?: Settings["grants"][string];
   /** What the caller's space declared when the tree began, and still does. */
@@ -83,6 +84,7 @@ export function authorityOf(
     caller,
     rules,
     resources: settings.resources,
+    code: settings.code,
     grant:
       granted(then)?.kind.case === "command" ? settings.grants[`${caller.space}/${call.tool}`] : undefined,
     lineage: call.lineage,

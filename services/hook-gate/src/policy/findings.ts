@@ -1,4 +1,5 @@
 import type { JsonObject } from "@bufbuild/protobuf";
+import { grantsOf, holdsSandbox } from "@watchbill/platform";
 import {
   type AgentDefinition,
   type Approvers,
@@ -67,12 +68,14 @@ export function byTool({ name, readsOnly, alwaysConfirm }: ToolDefinition, { eff
 
 /** Every space on the way must have the grant, or one could reach another's resources by invoking its agents. */
 export function byGrants(
-  { lineage, resources, grant, caller }: Authority,
+  { lineage, resources, code, grant, caller }: Authority,
   { tool, effect }: Subject,
 ): Finding[] {
   if (!tool.resource && !grant) return [];
   const reachers = [caller.space, ...(grant?.spaces ?? [])];
-  const grants = tool.resource ? resources[tool.resource] : { spaces: reachers, writers: reachers };
+  const grants = tool.resource
+    ? grantsOf({ resources, code }, tool.resource)
+    : { spaces: reachers, writers: reachers };
   const stranger = lineage
     .map((name) => splitName(name).space)
     .find((space) => !grants || !mayUse(grants, space, effect));
@@ -87,6 +90,8 @@ export function byGrants(
 
 function blocks(entry: string, { tool, effect, shell }: Subject): "yes" | "maybe" | "no" {
   if (namesTool(entry, tool.name)) return "yes";
+  // The gate never sees the commands that a tool in code runs, so any of them could be the blocked one.
+  if (holdsSandbox(tool.resource)) return entry === "bash" ? "yes" : "maybe";
   if (!shell) return "no";
   if (tool.shellArgument && entry === "bash") return "yes";
   // Any shell command that is not a read could do what these two tools do.
@@ -106,12 +111,13 @@ export function byBlockedTools(agent: AgentDefinition, subject: Subject): Findin
   });
 }
 
-function objects({ check }: Hook, { effect, shell }: Subject): boolean {
+function objects({ check }: Hook, { tool, effect, shell }: Subject): boolean {
   if (check.case === "confirmUser") return effect >= check.value.from;
   // A hook that a newer registry wrote, and that this gate cannot read.
   if (check.case === undefined) return true;
   // The others need I/O, and have their say later.
   if (check.case !== "confirmCommands") return false;
+  if (holdsSandbox(tool.resource)) return true;
   const { patterns } = check.value;
   if (!shell || patterns.length === 0) return shell?.danger !== undefined;
   return patterns.some((pattern) => shell.matches(pattern) !== "no");

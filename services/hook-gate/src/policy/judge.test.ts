@@ -8,6 +8,8 @@ const tool = (fields) =>
   create(ToolDefinitionSchema, { name: "fix", inputSchema: '{"type":"object"}', named: true, ...fields });
 const bash = tool({ name: "bash", effect: Effect.WORKSPACE, shellArgument: "command" });
 
+const everybody = { spaces: ["*"], writers: ["*"] };
+
 function verdictOn({
   granted = bash,
   latest = granted,
@@ -28,10 +30,14 @@ function verdictOn({
     lineage: ["ops/parent", "ops/caller"],
     requester: "nats",
   };
-  const authority = authorityOf({ mode: MODES[mode], rules: deployment, resources: {}, grants: {} }, call, {
-    pinned: lineageWith(granted),
-    latest: lineageWith(latest),
-  });
+  const authority = authorityOf(
+    { mode: MODES[mode], rules: deployment, resources: { prod: everybody }, code: everybody, grants: {} },
+    call,
+    {
+      pinned: lineageWith(granted),
+      latest: lineageWith(latest),
+    },
+  );
   const { verdict, rule } = judge(authority, call, 0);
   return `${verdict} ${rule}`;
 }
@@ -192,4 +198,20 @@ test.each([
   ],
 ])("%s", (_why, given, expected) => {
   expect(verdictOn(given)).toBe(expected);
+});
+
+test.each([
+  ["code+workspace", {}, "allow mode:auto"],
+  ["code+workspace", { blockedTools: ["bash"] }, "deny blockedTools:ops/parent"],
+  ["code+workspace", { blockedTools: ["git push"] }, "ask blockedTools:ops/parent"],
+  [
+    "code+workspace",
+    { hooks: [{ tools: ["*"], check: { case: "confirmCommands", value: {} } }] },
+    "ask hook:ops/parent",
+  ],
+  ["code+prod", { blockedTools: ["git push"] }, "allow mode:auto"],
+  ["code+prod", { deployment: [{ id: "no", when: 'resource == "prod"', verdict: "deny" }] }, "deny rule:no"],
+  ["code", { deployment: [{ id: "no", when: 'resource == "prod"', verdict: "deny" }] }, "allow mode:auto"],
+])("a tool in code that holds %s, under %j: %s", (resource, restrictions, verdict) => {
+  expect(verdictOn({ granted: tool({ resource, effect: Effect.WORKSPACE }), ...restrictions })).toBe(verdict);
 });

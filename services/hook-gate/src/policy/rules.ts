@@ -1,3 +1,4 @@
+import { holdingsOf } from "@watchbill/platform";
 import { effectName, modeName, qualifiedName, type Rule } from "@watchbill/protocol";
 import type { Authority } from "./authority.ts";
 import { bind, evaluate } from "./cel.ts";
@@ -10,13 +11,17 @@ export function byRules(authority: Authority, subject: Subject, nowMs: number): 
   const owners = agents.filter(({ rules }) => rules.length > 0);
   if (authority.rules.length + owners.length === 0) return [];
 
-  const bindings = bind({
+  const facts = {
     ...{ agent: caller.id, space: caller.space, lineage, requester, nowMs, mode: modeName(mode) },
     ...{ tool: tool.name, args: values, effect: effectName(effect), commands: shell?.commands ?? [] },
     ...targetOf(tool),
-  });
+  };
+  const bindings = bind(facts);
+  // A rule that restricts a resource also restricts a tool in code that holds it.
+  const held = holdingsOf(tool.resource)?.map(({ resource }) => bind({ ...facts, resource })) ?? [];
   function apply(one: Rule, owner?: string): Finding[] {
-    const matches = evaluate(one, bindings);
+    let matches = evaluate(one, bindings);
+    for (const other of one.verdict === "allow" ? [] : held) matches ||= evaluate(one, other);
     if (matches === false) return [];
     const rule = `rule:${owner ? `${owner}:` : ""}${one.id}`;
     if (matches !== true)

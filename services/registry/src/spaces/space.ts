@@ -4,6 +4,7 @@ import { digestOf } from "@watchbill/platform";
 import { type Bundle, BundleSchema, type DeclaredProgram, type ToolDefinition } from "@watchbill/protocol";
 import { type Agent, readAgent } from "./agents/agent.ts";
 import { bothLimits, type Knowledge, type Limits, NO_LIMITS } from "./agents/limits.ts";
+import { askTool } from "./agents/loop.ts";
 import type { ModelLayer, ModelPolicy } from "./agents/model.ts";
 import { type Offer, type Requests, toolsOffered } from "./agents/resources.ts";
 import type { Layout } from "./layout.ts";
@@ -106,7 +107,7 @@ export function emptySpace(loading: Pick<Loading, "id" | "offer" | "builtins" | 
     offer: loading.offer,
     requests: [],
     checkRule: loading.checkRule,
-    available: [...loading.builtins, ...toolsOffered(loading.offer, loading.id)],
+    available: [...loading.builtins, askTool, ...toolsOffered(loading.offer, loading.id)],
     tools: new Map(),
     skills: { triggered: [], folders: [] },
     bundleDigest: "",

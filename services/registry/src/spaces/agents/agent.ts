@@ -14,7 +14,7 @@ import { isBlocked } from "./blocked.ts";
 import { grantsInput, readGrants } from "./grants.ts";
 import { claimIdentity } from "./identity.ts";
 import { bothLimits, limitFields, readLimits } from "./limits.ts";
-import { askTool, loopFields, readLoop } from "./loop.ts";
+import { loopFields, readLoop } from "./loop.ts";
 import {
   chooseFallback,
   chooseModel,
@@ -61,8 +61,7 @@ export const agentInput = z
 
 const KEY_RULES = { restricting: Object.keys(restrictions) };
 
-export function readAgent(document: Markdown, home: Space, models: ModelPolicy): Agent {
-  const space = { ...home, available: [...home.available, askTool] };
+export function readAgent(document: Markdown, space: Space, models: ModelPolicy): Agent {
   const { fields, body, bodyLine } = document;
   const identity = claimIdentity(document, space);
   const given = readKeys(fields, agentInput, KEY_RULES);

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { Ajv2020 } from "ajv/dist/2020.js";
+import { compileSchema } from "@watchbill/platform/json-schema";
 import { z } from "zod";
 import { anyCase, flag, listOf, numeric, text } from "../source/scalars.ts";
 
@@ -33,17 +33,13 @@ const workspacePath = text
     "must be a file or folder inside the workspace, with no wildcard",
   );
 
-let ajv: Ajv2020 | undefined;
-
 /** Compiled as the gate will compile it, so that a mistake shows now and not on the first call. */
-function isUsable({ $schema: _, ...schema }: Record<string, unknown>): boolean {
-  ajv ??= new Ajv2020({ strict: false, logger: false, addUsedSchema: false });
+function isUsable(schema: Record<string, unknown>): boolean {
   try {
-    return !("$async" in ajv.compile(schema));
+    compileSchema(schema);
+    return true;
   } catch {
     return false;
-  } finally {
-    ajv.removeSchema();
   }
 }
 
