@@ -10,7 +10,15 @@ import { init } from "./commands/init.ts";
 import { checkPolicy } from "./commands/policy.ts";
 import { prompt } from "./commands/prompt.ts";
 import { run } from "./commands/run.ts";
-import { cancelRun, listRejected, listRuns, showRun, watchRun } from "./commands/runs.ts";
+import {
+  answerRun,
+  cancelRun,
+  listRejected,
+  listRuns,
+  showRun,
+  steerRun,
+  watchRun,
+} from "./commands/runs.ts";
 import { serve } from "./commands/serve.ts";
 import { up } from "./commands/up.ts";
 import { validate } from "./commands/validate.ts";
@@ -77,16 +85,30 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
     ["spaces", "workspace", "context", "json"],
     prompt,
   );
+  add(
+    root,
+    ["test [folder]", "run the spaces' scenarios, with their scripts or with --model"],
+    ["spaces", "filter", "model", "baseUrl", "fromRun", "data", "junit", "json"],
+    async (folder, invocation) => (await import("./commands/test.ts")).test(folder, invocation),
+  );
+  add(
+    root,
+    ["replay <run>", "judge a stored run's calls under today's definitions; nothing is run"],
+    ["spaces", "mode", "model", "baseUrl", ...ONE],
+    async (id, invocation) => (await import("./commands/replay.ts")).replay(id, invocation),
+  );
 
   const agents = root.command("agents").description("list agents, and compare their published versions");
   add(agents, ["list", "list agents, and draw who may invoke whom", true], ["spaces", "json"], listAgents);
   add(agents, ["versions [agent]", "list what was published, newest first"], LIST, listVersions);
   add(agents, ["diff <from> <to>", "compare two versions, or two agents, by digest"], ONE, diffVersions);
 
-  const runs = root.command("runs").description("list, show, watch and cancel runs");
+  const runs = root.command("runs").description("list, show, watch, steer and cancel runs");
   add(runs, ["list", "list runs, newest first", true], LIST, listRuns);
   add(runs, ["show <id>", "show a run as it stands"], ONE, showRun);
   add(runs, ["watch <id>", "follow a run to its end"], ONE, watchRun);
+  add(runs, ["steer <id> <text>", "tell a run something, for its next turn"], ONE, steerRun);
+  add(runs, ["answer <question> <text>", "answer what an agent has asked"], ONE, answerRun);
   add(runs, ["cancel <id>", "cancel a run and everything below it"], ONE, cancelRun);
   add(runs, ["rejected", "list the dispatches that were refused"], LIST, listRejected);
 

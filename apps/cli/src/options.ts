@@ -54,6 +54,9 @@ export const OPTIONS = {
   since: () => new Option("--since <time>", "leave out earlier decisions"),
   list: () => new Option("--list", "only show what is frozen"),
   yes: () => new Option("--yes", "approve it without being asked"),
+  filter: () => new Option("--filter <text>", "only the scenarios with this in their name or path"),
+  junit: () => new Option("--junit <file>", "write a JUnit report there"),
+  fromRun: () => new Option("--from-run <id>", "make a scenario of a stored run, and run that"),
   json: () => new Option("--json", "print JSON"),
 };
 

@@ -28,4 +28,20 @@ trigger: tour|overview
 
 Say what the project is for, list its main folders with one line each, and end with the file to read first.
 `,
+  "tests/count.yaml": `name: The helper counts the lines of a file
+agent: helper
+prompt: How many lines has notes.txt?
+files:
+  notes.txt: |
+    one
+    two
+# These stand in for the model, unless watchbill test is given --model.
+replies:
+  helper:
+    - calls: [{ tool: count_lines, arguments: { path: notes.txt } }]
+    - notes.txt has 2 lines.
+expect:
+  calls: [{ tool: count_lines, verdict: allow, result: 2 notes.txt }]
+  text: notes.txt
+`,
 };

@@ -30,7 +30,7 @@ export function exportApi(context: ServiceContext): Pick<Api, "exportRun"> {
           if (kind.case === "started") for (const name of kind.value.lineage) names.add(name);
       }
       const roster = await definitions.pinned(started.catalog);
-      // Addresses and the names of secrets stay with the deployment.
+      // Declarations, and the names of secrets, stay with the deployment.
       const kinds = Object.entries(settings.resources).map(([name, { kind }]) => [name, kind]);
       const grants = Object.entries(settings.grants).map(([tool, { effect, spaces }]) => [
         tool,

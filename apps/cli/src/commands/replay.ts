@@ -1,0 +1,69 @@
+import { type Env, loadSettings, type Settings } from "@watchbill/platform";
+import { type ExportRunResponse, MODES, Mode, type ToolDefinition } from "@watchbill/protocol";
+import { load } from "@watchbill/registry";
+import { loadOptions } from "../local-spaces.ts";
+import { checkSetup, defaultSpaces } from "../setup.ts";
+import { oneLine, plain, print } from "../terminal/output.ts";
+import { showProblem } from "../terminal/problems.ts";
+import { type Rejudged, type Replay, replayTree } from "../testing/rejudge.ts";
+import type { Invocation } from "./invocation.ts";
+import { look } from "./runs.ts";
+
+/** Only a mode that the file sets narrows the run's own. The default would show every `--mode auto` run as changed. */
+function settingsToday(env: Env): Settings {
+  try {
+    return loadSettings(env, Mode.AUTO);
+  } catch {
+    return loadSettings(env);
+  }
+}
+
+/** No server is asked, so an MCP resource that is still declared is taken to have the tools that it had. */
+function discoveredThen({ agents }: ExportRunResponse, { resources }: Settings): ToolDefinition[] {
+  const tools = agents
+    .flatMap((agent) => agent.tools)
+    .filter(({ resource }) => resources[resource]?.kind === "mcp")
+    .map((tool) => [tool.name, { ...tool, named: false, readsOnly: false }] as const);
+  return [...new Map(tools).values()];
+}
+
+function heading({ id, agent, tool, arguments: values }: Rejudged): string {
+  return `${id}  ${agent}: ${tool} ${oneLine(JSON.stringify(values), 160)}`;
+}
+
+function describe({ calls, agents }: Replay): string {
+  const differing = calls.filter(({ differs }) => differs);
+  const unsure = [...new Set(calls.flatMap(({ notRejudged }) => notRejudged))].map(
+    (what) =>
+      `\n  ${what}: ${calls.filter(({ notRejudged }) => notRejudged.includes(what)).length} of the calls`,
+  );
+  return [
+    ...agents.map(({ agent, diff }) =>
+      diff ? `${agent} has changed:\n${diff}` : `${agent} no longer exists.`,
+    ),
+    ...differing.map(
+      (call) =>
+        `${heading(call)}\n  was ${call.before.verdict} (${call.before.rule}), now ${call.now.verdict} (${call.now.rule}). ${call.now.reason}`,
+    ),
+    `${differing.length} of ${calls.length} calls would get another verdict. Agents changed: ${agents.length}.`,
+    `Command hooks, rate limits, freezes and preconditions are not judged again.${unsure.length > 0 ? " Here that leaves open:" : ""}${unsure.join("")}`,
+  ].join("\n\n");
+}
+
+export async function replay(id: string, invocation: Invocation): Promise<number> {
+  const { env } = invocation;
+  const { spaces = defaultSpaces(invocation.packageRoot), mode, ...setup } = checkSetup(invocation);
+  const settings = mode ? loadSettings(env, MODES[mode]) : settingsToday(env);
+  const exported = await look(invocation, (client) => client.exportRun(id));
+  const options = await loadOptions(setup, settings, env);
+  const tools = [...(options.offer?.tools ?? []), ...discoveredThen(exported, settings)];
+  const { agents, problems } = await load(spaces, {
+    ...options,
+    offer: { resources: settings.resources, tools },
+  });
+  problems.forEach(showProblem);
+
+  const found = replayTree(exported, { settings, agents, mode: mode && MODES[mode] });
+  print(plain(invocation.json ? JSON.stringify({ id, ...found }) : describe(found)));
+  return 0;
+}
