@@ -23,6 +23,7 @@ test("the demo finds the fault in the service's own files, and fixes it once app
     "demo-remediator",
   ]);
   expect(json.actions).toMatchObject([{ tool: "rollback", state: "verified", arguments: { release: 41 } }]);
+  expect(json.plan.map(({ status }) => status)).toEqual(["completed", "completed"]);
   expect(json.traceId).toMatch(/^[0-9a-f]{32}$/);
   expect(stderr).toMatch(/scripted.*approves this through the ordinary API/s);
   expect(processesWith(cwd)).toEqual([]);

@@ -7,10 +7,15 @@ type Part = (conversation: Conversation) => ScriptedReply;
 const invoke = (agent: string, task: string) => ({ tool: "invoke_agent", arguments: { agent, task } });
 const read = (path: string) => ({ tool: "read", arguments: { path } });
 
+const PLAN = `<plan>
+1. Find what fails and what changed
+2. Have the cause undone
+</plan>`;
+
 const commander: Part = ({ turn, results: [logs, changes, fix] }) => {
   if (turn === 1) {
     return {
-      text: "I will have the logs and the recent changes examined at the same time.",
+      text: `${PLAN}\n[STEP 1 START]\nI will have the logs and the recent changes examined at the same time.`,
       calls: [
         invoke("demo-logs", "Find what fails in the checkout service, and since when."),
         invoke("demo-changes", "Find what the last deploy of the checkout service changed."),
@@ -21,7 +26,7 @@ const commander: Part = ({ turn, results: [logs, changes, fix] }) => {
   if (!fix && previous && logs?.text.includes("failed with")) {
     const task = `Roll the checkout service back to release ${previous}.`;
     return {
-      text: "The errors begin with the last deploy, so I will ask for a rollback.",
+      text: "[STEP 1 DONE]\n[STEP 2 START]\nThe errors begin with the last deploy, so I will ask for a rollback.",
       calls: [invoke("demo-remediator", task)],
     };
   }
