@@ -100,7 +100,7 @@ test("a commit goes out with its step's checkpoint, and a step that is done does
 test("react takes turns until final, and reads a steer that follows it", async () => {
   const advance = await begun(react({ system: "Fix it.", tools: ["read"], window: 8 }));
   const prompt = { tools: ["read", "final"], window: 8 };
-  const system = "Base.\n\nFix it.";
+  const system = "Base.\n\n<instructions>\nFix it.\n</instructions>";
   expect(await advance()).toEqual({ next: "ask", prompt: { ...prompt, system } });
   expect(await advance({ phase: "replied" })).toEqual({ next: "execute" });
   const { next, state } = await advance({ system, phase: "executed", turns: [turn()] });

@@ -43,25 +43,33 @@ export interface AgentOptions<State> extends Traits, Behavior<State> {
 
 type Checkpoint = {
   state: Json;
-  /** The length of the system prompt as it was rendered, before any turn added to it. */
-  rendered: number;
   /** The last step was done and took no turn, so it would not read a steer, only repeat its effects. */
   closed?: boolean;
 };
 
 export const TURN = { system: text, tools: names, window: count };
 
-function promptOf(options: TurnOptions, view: View, known: { rendered: number; declared: string[] }): Prompt {
+const [OPEN, CLOSE] = ["\n\n<instructions>\n", "\n</instructions>"];
+
+/**
+ * Takes the place of what an earlier turn added, even in the run that this one follows up. The default
+ * instructions stay, since they tell the model not to obey what tools return.
+ */
+function instructed(system: string, instructions: string): string {
+  const own = system.endsWith(CLOSE) ? system.slice(0, system.lastIndexOf(OPEN)) : system;
+  return own + OPEN + instructions + CLOSE;
+}
+
+function promptOf(options: TurnOptions, view: View, declared: string[]): Prompt {
   checkOptions("ctx.turn()", options, { ...TURN, note: text });
   const granted = view.tools.map(({ name }) => name);
   // A tool that is declared may still be withheld, as by an ancestor's blockedTools.
-  const unknown = options.tools?.find((name) => !granted.includes(name) && !known.declared.includes(name));
+  const unknown = options.tools?.find((name) => !granted.includes(name) && !declared.includes(name));
   if (unknown) throw new TypeError(`ctx.turn(): the agent has no tool "${unknown}". Add it to its tools.`);
-  // The default instructions stay, since they tell the model not to obey what tools return.
-  const system = options.system && `${view.system.slice(0, known.rendered)}\n\n${options.system}`;
+  const system = options.system ? instructed(view.system, options.system) : view.system;
   return {
     ...options,
-    system: system === view.system ? undefined : system || undefined,
+    system: system === view.system ? undefined : system,
     tools: options.tools?.filter((name) => granted.includes(name)),
   };
 }
@@ -83,11 +91,11 @@ export function agent<State>(options: AgentOptions<State>): Agent {
   function begin(view: View): Promise<Directive> {
     return replay(view, async (ctx) => {
       const state = asJson((await init(ctx.input, ctx)) ?? null, "state");
-      return { next: "again", state: { state, rendered: view.system.length } satisfies Checkpoint };
+      return { next: "again", state: { state } satisfies Checkpoint };
     });
   }
 
-  function takeStep(view: View, { state, rendered }: Checkpoint): Promise<Directive> {
+  function takeStep(view: View, { state }: Checkpoint): Promise<Directive> {
     return replay(view, async (ctx, turn) => {
       const commits: Json[] = [];
       let turned = false;
@@ -95,7 +103,7 @@ export function agent<State>(options: AgentOptions<State>): Agent {
         ...ctx,
         turn(given = {}) {
           turned = true;
-          return turn(promptOf(given, view, { rendered, declared }));
+          return turn(promptOf(given, view, declared));
         },
         commit(value) {
           commits.push(asJson(value, "The committed value"));
@@ -104,7 +112,7 @@ export function agent<State>(options: AgentOptions<State>): Agent {
       });
       if (typeof next?.done !== "boolean")
         throw new TypeError("step must return {state, done}, where done is true or false.");
-      const saved: Checkpoint = { state: asJson(next.state ?? null, "state"), rendered };
+      const saved: Checkpoint = { state: asJson(next.state ?? null, "state") };
       if (!next.done) return { next: "again", state: saved, commits };
       return { ...(await finish(saved.state)), state: { ...saved, closed: !turned }, commits };
     });

@@ -124,6 +124,14 @@ test.each([
   expect(await direct({ processors: [processor] }, VIEWS[view])).toEqual(directive);
 });
 
+test("a retry after a failure does not add the last results again", async () => {
+  const history = [user, assistant, toolMessage("secret")];
+  const view = { ...VIEWS.executed, phase: "failed", history: () => history };
+  const llmOutputHandler = new LLMOutputHandler({ onFailure: "retry" });
+  const processors = [{ beforePrompt: (_, { messages }) => ({ messages: messages.slice(1) }) }];
+  expect((await direct({ llmOutputHandler, processors }, view)).prompt.messages).toEqual(history.slice(1));
+});
+
 test("a builder's read is a call, whose result is added to the request", async () => {
   const options = { initialPrompt: new InitialPromptBuilder({ includeFileContent: true }) };
   expect(await direct(options, start)).toEqual({

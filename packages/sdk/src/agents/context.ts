@@ -40,11 +40,11 @@ export interface Context {
     blame(path: string, options?: Repo & Lines): Promise<string>;
   };
   /** Each `execute` is a child run of its own. */
-  spawn(child: { name: string; systemPrompt: string; tools?: string[] }): {
+  spawn(child: { name?: string; systemPrompt?: string; tools?: string[]; fork?: boolean }): {
     execute(task: string): Promise<string>;
   };
   invoke(agent: string, task: string): Promise<string>;
-  ask(question: string): Promise<string>;
+  ask(question: string, options?: string[]): Promise<string>;
 }
 
 export class ToolError extends Error {
@@ -97,6 +97,6 @@ export function contextOf(
     },
     spawn: (child) => ({ execute: (task) => textOf("spawn_agent", { ...child, task }) }),
     invoke: (agent, task) => textOf("invoke_agent", { agent, task }),
-    ask: (question) => textOf("ask_user", { question }),
+    ask: (question, options) => textOf("ask_user", { question, options }),
   };
 }

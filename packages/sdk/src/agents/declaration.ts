@@ -40,7 +40,7 @@ export interface Traits extends Limits {
     Record<`max${"Turns" | "Tokens" | "CostUsd" | "Seconds" | "Depth" | "Runs" | "Children"}`, number>
   >;
   window?: number;
-  structuredOutput?: object;
+  structuredOutput?: { schema: object };
   requireFinal?: boolean;
   planning?: boolean;
   hooks?: Json;

@@ -26,7 +26,9 @@ export async function directPhase(builders: Builders, view: View, ctx: Context):
   const through = chain(processors, ctx);
   const { response, results = [], answer }: Partial<TurnReport> = view.turn ?? {};
   const answered = answer?.output === undefined ? answer?.text : answer.output;
-  const standing = (): Message[] => [...view.history(), ...results.map(messageOf)];
+  // A request that failed has put them in the history already.
+  const owed = view.phase === "executed" ? results : [];
+  const standing = (): Message[] => [...view.history(), ...owed.map(messageOf)];
 
   async function ask(built: BuiltPrompt): Promise<Directive> {
     const wanted = checkPrompt(await through("beforePrompt", checkPrompt(built)));
