@@ -224,3 +224,20 @@ test("a steer does not repeat the effect of a last step that takes no turn", asy
   expect(await system.finished("a")).toMatchObject({ status: "completed", output: "attempted" });
   expect(linesOf(system.workspace, "ledger")).toEqual(["x"]);
 });
+
+test.each([
+  ["anthropic/claude-sonnet-5-5", "ANTHROPIC_API_KEY"],
+  ["openai/gpt-5.5", "OPENAI_API_KEY"],
+  ["deepseek/deepseek-v4-pro", "DEEPSEEK_API_KEY"],
+])("%s takes a shortened history of replies that reasoned", async (model, variable) => {
+  let asked = 0;
+  const system = await deploy({
+    settings: trusting(`export default new AgentBuilder({ name: "brief",
+      followupPrompt: new FollowupPromptBuilder({ maxHistoryTurns: 2 }) });`),
+    model,
+    env: { [variable]: "scripted" },
+    script: () => ({ reasoning: "Hm.", ...(++asked <= 4 ? read(`${asked}`) : { text: "Read." }) }),
+  });
+  const { text, error } = await system.result("brief");
+  expect([text, error, system.model.requests.at(-1).results.length]).toEqual(["Read.", undefined, 2]);
+});
