@@ -18,6 +18,11 @@ export function read(run: Run, session: Session): unknown[] {
   return [run.agentID.length, run.actions[0].agentID, session.toolCalls[0].state, output];
 }
 
+// @ts-expect-error A behaviour is required.
+export const incomplete = () => sdk.agent({ id: "x" });
+// @ts-expect-error No such effect.
+export const effect: sdk.MaxEffect = "harmless";
+
 try {
   new Client({ url: "" });
 } catch (error) {

@@ -78,12 +78,24 @@ test("the example that executes a task, follows it up and streams the answer", a
   ]);
 });
 
-test("the example that settles approvals from a session", async () => {
+test("the example that settles approvals and questions from a session", async () => {
   const { example, workspace } = await connected({
-    agents: { responder: { tools: ["rotate-logs", "wipe"] } },
-    parts: { responder: [calls(call("rotate-logs"), call("wipe")), { text: "Freed." }] },
+    agents: { responder: { tools: ["ask_user", "rotate-logs", "wipe"] } },
+    parts: {
+      responder: [
+        { reasoning: "Ask first.", ...calls(call("ask_user", { question: "Where?" })) },
+        calls(call("rotate-logs"), call("wipe")),
+        ({ results }) => ({ text: results[0].text }),
+      ],
+    },
   });
-  expect(await example("session")).toEqual(["rotate-logs attempted", "wipe denied", "Freed."]);
+  expect(await example("session")).toEqual([
+    "Ask first.",
+    "ask_user completed",
+    "rotate-logs attempted",
+    "wipe denied",
+    expect.stringContaining("Only on staging."),
+  ]);
   expect(linesOf(workspace, "ledger")).toEqual(["rotated"]);
 });
 
