@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BIN, launch, until, watchbill } from "./support/command.ts";
 import { scratch, space, writeFiles } from "./support/folders.ts";
-import { call, plays, startModel } from "./support/model.ts";
+import { call, calls, plays, startModel } from "./support/model.ts";
 
 const asking = {
   text: "<plan>\n1. Ask\n2. Act \u001b[2K\n</plan>\n[STEP 1 START]",
@@ -33,11 +33,27 @@ test("with nobody to ask, run shows the plan and the question and exits 3, and a
   expect(stderr).toContain("solo: step 1 started");
   expect(stdout + stderr).not.toContain("\u001b");
 
-  expect((await cli("runs", "steer", "one", "Be brief.")).code).toBe(3);
   const [, question] = /watchbill runs answer (\S+) TEXT/.exec(stderr);
   const answered = await cli("runs", "answer", question, "web-2");
-  expect(answered).toMatchObject({ code: 0, stdout: expect.stringMatching(/Told: .*web-2.*Be brief/s) });
+  expect(answered).toMatchObject({ code: 0, stdout: expect.stringMatching(/Told: .*web-2/) });
   expect(answered.stdout).toContain("[x] 1. Ask");
+});
+
+test.each([
+  { waits: "an answer", replies: [asking, answering], code: 0, shows: /Told: .*Be brief/ },
+  {
+    waits: "an approval",
+    replies: [calls(call("bash", { command: "touch x" }))],
+    code: 3,
+    shows: /Approval needed/,
+  },
+])("runs steer carries on a run that waits for $waits as far as it can", async ({ replies, code, shows }) => {
+  const { cli, run } = await project(replies, { tools: ["ask_user", "bash"] });
+  expect((await cli(...run)).code).toBe(3);
+  expect(await cli("runs", "steer", "one", "Be brief.")).toMatchObject({
+    code,
+    stdout: expect.stringMatching(shows),
+  });
 });
 
 test("at a terminal, run asks the question until it has an answer", async () => {

@@ -13,12 +13,14 @@ interface Following {
   ours?: boolean;
   /** The run has been cancelled, so it will not wait for long. */
   cancelled?: boolean;
+  /** When the run was steered. Until that arrives, it only seems to wait. */
+  steeredAt?: string;
 }
 
 /** Shows a run live until it ends, or until it waits and there is nobody to ask. */
 export async function follow(connection: Connection, runId: string, following: Following): Promise<Run> {
   const progress = showProgress();
-  let { decider, cancelled } = following;
+  let { decider, cancelled, steeredAt } = following;
   let answerer = answererAtTerminal();
   let after: string | undefined;
   const cancel = (): void => {
@@ -30,7 +32,7 @@ export async function follow(connection: Connection, runId: string, following: F
 
   /** The run, if it waits only for what nobody here can settle. */
   async function stuck(client: Client): Promise<Run | undefined> {
-    if (cancelled || (decider && answerer)) return undefined;
+    if (cancelled || steeredAt || (decider && answerer)) return undefined;
     const run = await client.run(runId);
     const askable = [...run.approvals.map(() => decider), ...run.questions.map(() => answerer)];
     return run.status === "waiting" && askable.length > 0 && !askable.some(Boolean) ? run : undefined;
@@ -52,7 +54,8 @@ export async function follow(connection: Connection, runId: string, following: F
           if (!(await settleQuestion(client, event.question, answerer))) answerer = undefined;
         }
         after = event.cursor ?? after;
-        const run = event.type === "parked" && (await stuck(client));
+        if (event.type === "steered" && steeredAt && event.time >= steeredAt) steeredAt = undefined;
+        const run = (event.type === "parked" || event.type === "steered") && (await stuck(client));
         if (run) return run;
       }
       const run = await client.run(runId);

@@ -1,5 +1,5 @@
 import { rootOf } from "@watchbill/protocol";
-import type { Client, Paging, Run } from "@watchbill/sdk";
+import type { Client, Paging } from "@watchbill/sdk";
 import { conclude, follow } from "../follow.ts";
 import { note, oneLine, print, printData, table } from "../terminal/output.ts";
 import { personAtTerminal } from "../terminal/question.ts";
@@ -57,32 +57,30 @@ export function cancelRun(id: string, invocation: Invocation): Promise<number> {
 }
 
 /** Gives a run some text. It is sent only once, since a second steer would be read twice. */
-function tell(
-  runId: string,
-  invocation: Invocation,
-  send: (client: Client) => Promise<Run>,
-): Promise<number> {
+function tell(id: string, text: string, as: "steer" | "answer", invocation: Invocation): Promise<number> {
+  const root = rootOf(id);
   return using(reconnect(invocation, "run"), async (connection) => {
-    const client = await connection.ask((client) => client.run(rootOf(runId)).then(() => client));
-    const run = await send(client);
+    const client = await connection.ask((client) => client.run(root).then(() => client));
+    const steeredAt = as === "steer" ? new Date().toISOString() : undefined;
+    const run = await client[as](id, text);
     // With no other instance to carry the run on, the text would lie unread.
     if ((await connection.advert())?.pid === process.pid)
       return conclude(
-        await follow(connection, rootOf(runId), { decider: personAtTerminal() }),
+        await follow(connection, root, { decider: personAtTerminal(), steeredAt }),
         invocation.json,
       );
     if (invocation.json) printData(run);
-    else print(`Sent to ${run.id}. Follow it with \`watchbill runs watch ${rootOf(runId)}\`.`);
+    else print(`Sent to ${run.id}. Follow it with \`watchbill runs watch ${root}\`.`);
     return 0;
   });
 }
 
 export function answerRun(questionId: string, text: string, invocation: Invocation): Promise<number> {
-  return tell(questionId, invocation, (client) => client.answer(questionId, text));
+  return tell(questionId, text, "answer", invocation);
 }
 
 export function steerRun(id: string, text: string, invocation: Invocation): Promise<number> {
-  return tell(id, invocation, (client) => client.steer(id, text));
+  return tell(id, text, "steer", invocation);
 }
 
 export async function listRejected({
