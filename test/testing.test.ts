@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { start, until, watchbill } from "./support/command.ts";
+import { processesWith, start, until, watchbill } from "./support/command.ts";
 import { scratch, space, writeFiles } from "./support/folders.ts";
 import { call, calls, invoke, plays, startModel } from "./support/model.ts";
 import { listen } from "./support/resource.ts";
@@ -19,7 +19,7 @@ const AGENTS = {
   },
   aide: { tools: ["read"], resources: [{ name: "shop", optional: true }] },
   judge: { tools: [], structuredOutput: { schema } },
-  sparing: { tools: ["read"], hooks: { preToolExecution: [{ type: "rateLimit", max: 1, per: "1h" }] } },
+  sparing: { tools: ["read"], hooks: [{ check: "rateLimit", max: 1, per: "hour" }] },
 };
 const base = {
   agent: "lead",
@@ -147,7 +147,7 @@ test("a scenario plays the people, the deployment's rules and its resources", as
         {
           ...base,
           rules: [twoOwners],
-          expect: { calls: { tool: "write", rule: "owners" }, files: { "a.txt": "A" } },
+          expect: { calls: { tool: "write", rule: "rule:owners" }, files: { "a.txt": "A" } },
         },
       ],
       [
@@ -287,14 +287,14 @@ test("a stored tree becomes a scenario that reaches nothing, and can be judged a
   expect(same.json.calls.filter(({ differs }) => differs)).toEqual([]);
   expect(same.json).toMatchObject({ agents: [], calls: { length: 10 } });
 
-  const hooks = { preToolExecution: [{ type: "rateLimit", max: 9, per: "1h" }] };
+  const hooks = [{ check: "rateLimit", max: 9, per: "hour" }];
   writeFiles(cwd, {
     ...spaces({}, { lead: { ...AGENTS.lead, blockedTools: ["write"], hooks } }),
     "watchbill.yaml": json({ resources }),
   });
   const { stdout } = await run("replay", "first", ...real);
   expect(stdout).toMatch(
-    /ops\/lead has changed.*was deny \(no-b\), now allow.*was allow .* now deny \(blockedTools.*rate limits: \d+ of/s,
+    /ops\/lead has changed.*was deny \(rule:no-b\), now allow.*was allow .* now deny \(blockedTools.*rate limits: \d+ of/s,
   );
   expect(model.requests).toHaveLength(asked);
 
@@ -325,4 +325,48 @@ test("a run that failed is recorded from a remote gateway, by an admin only, and
   expect(existsSync(join(cwd, "spaces/ops/tests"))).toBe(false);
   expect((await as(token, "test", "--from-run", "far")).stdout).toContain("1 passed");
   expect(provider.requests).toHaveLength(2);
+});
+
+test("forks, questions, final and a denial by a freeze or a person are recorded too", async () => {
+  const cwd = scratch(
+    spaces({}, { lead: { tools: ["read", "write", "ask_user"], canSpawn: true, requireFinal: true } }),
+  );
+  const fork = (task) => call("spawn_agent", { task, fork: true });
+  const lead = [
+    calls(call("ask_user", { question: "Where?" })),
+    calls(fork("Left."), fork("Right.")),
+    calls(write),
+    calls(call("write", { path: "b.txt", content: "B" })),
+    calls(call("final", { answer: "Nothing changed." })),
+  ];
+  const model = await startModel(({ userTexts, turn }) => {
+    if (userTexts.length === 1) return lead[turn - 1];
+    return turn === 2 ? calls(call("read", { path: userTexts.at(-1) })) : { text: userTexts.at(-1) };
+  });
+  const run = (...args) => watchbill(args, { cwd });
+  const show = async () => (await run("runs", "watch", "r", "--json")).json;
+  await run("run", "lead", "Go.", "--id", "r", "--model", "ollama/scripted", "--base-url", model.url);
+  await run("runs", "answer", (await show()).questions[0].id, "Oslo");
+  const [{ id }] = (await show()).approvals;
+  await run("freeze");
+  await run("approvals", "deny", id);
+  expect((await show()).actions).toMatchObject([{ state: "denied" }, { rule: "freeze:all" }]);
+
+  const { json: result } = await run("test", "--from-run", "r", "--json");
+  expect(result.scenarios).toMatchObject([{ failures: [], text: "Nothing changed." }]);
+  const { calls: judged } = (await run("replay", "r", "--json")).json;
+  expect(judged.filter(({ differs }) => differs)).toEqual([]);
+  expect(judged.flatMap(({ notRejudged }) => notRejudged)).toContain("its denial by freeze:all");
+}, 120_000);
+
+test("an interrupted test stops its command and leaves nothing behind", async () => {
+  const replies = { slow: calls(call("bash", { command: "sleep 86.125" })) };
+  const scenario = { agent: "slow", prompt: "Go.", approvals: "approve", replies, expect: { text: "Done" } };
+  const [cwd, TMPDIR] = [scratch(spaces({ slow: scenario }, { slow: { tools: ["bash"] } })), scratch()];
+  const running = start(["test"], { cwd, env: { TMPDIR } });
+  await until(() => processesWith("sleep 86.125").length > 0);
+  running.child.kill("SIGINT");
+  expect(await running.exited).toBe(1);
+  expect(running.stdout).toContain("interrupted");
+  expect([readdirSync(TMPDIR), processesWith("sleep 86.125")]).toEqual([[], []]);
 });

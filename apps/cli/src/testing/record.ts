@@ -1,11 +1,13 @@
 import { agentOf, textOf } from "@watchbill/journal";
 import {
+  type AgentDefinition,
   type ExportRunResponse,
   effectName,
   Fault,
   FINAL_TOOL,
   modeName,
   parseArguments,
+  qualifiedName,
   type Replied,
   required,
   StopReason,
@@ -33,23 +35,26 @@ function replyOf({ blocks, stop }: Replied): object {
   return { text: textOf(blocks) || undefined, calls: unlessEmpty(calls), stop: STOPS[stop] };
 }
 
-function speakerOf({ state: { started } }: StoredRun): string {
-  return started.persona?.instructions ? started.persona.name : agentOf(started);
+/** A child that was spawned with no name of its own speaks as its agent. */
+function speakerOf({ state: { started } }: StoredRun, agents: AgentDefinition[]): string {
+  const agent = agentOf(started);
+  const own = agents.find((one) => qualifiedName(one) === agent)?.name;
+  return started.persona && started.persona.name !== own ? started.persona.name : agent;
 }
 
 function taskOf({ state }: StoredRun): string {
-  return textOf(state.started.messages.at(-1)?.blocks.slice(-1) ?? []);
+  return textOf(state.started.messages.at(-1)?.blocks ?? []);
 }
 
-function repliesOf({ runs }: Tree): Record<string, object[]> {
+function repliesOf({ runs, agents }: Tree): Record<string, object[]> {
   const replies = new Map<string, object[]>();
   for (const run of runs) {
-    const speaker = speakerOf(run);
+    const speaker = speakerOf(run, agents);
     const own = run.entries.flatMap((kind) => (kind.case === "replied" ? replyOf(kind.value) : []));
     const failure = run.state.finished?.run?.error;
     if (failure) own.push({ fail: `${failure.code}: ${failure.message}` });
     // Runs of one agent may overlap, and are told apart by their tasks.
-    const task = runs.some((other) => other !== run && speakerOf(other) === speaker)
+    const task = runs.some((other) => other !== run && speakerOf(other, agents) === speaker)
       ? taskOf(run)
       : undefined;
     replies.set(speaker, [...(replies.get(speaker) ?? []), ...own.map((reply) => ({ for: task, ...reply }))]);

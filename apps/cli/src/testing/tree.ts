@@ -1,6 +1,7 @@
 import { fromBinary } from "@bufbuild/protobuf";
 import { agentOf, type CallState, fold, freshState, type RunState } from "@watchbill/journal";
 import {
+  type AgentDefinition,
   actionStateName,
   BatchSchema,
   type Entry,
@@ -33,12 +34,14 @@ export interface MadeCall extends CallState {
 
 export interface Tree {
   root: RunState;
+  /** As the tree pinned them. */
+  agents: AgentDefinition[];
   runs: StoredRun[];
   /** In the order in which they were made. */
   calls: MadeCall[];
 }
 
-export function readTree({ batches }: ExportRunResponse): Tree {
+export function readTree({ batches, agents }: ExportRunResponse): Tree {
   const runs = new Map<string, StoredRun>();
   const made = new Map<string, { call: CallState; run: RunState; atMs: number }>();
   const judged = new Map<string, Grounds>();
@@ -71,5 +74,5 @@ export function readTree({ batches }: ExportRunResponse): Tree {
       state: call.outcome?.state ? actionStateName(call.outcome.state) : undefined,
     };
   });
-  return { root: required([...runs.values()][0], "run").state, runs: [...runs.values()], calls };
+  return { root: required([...runs.values()][0], "run").state, runs: [...runs.values()], calls, agents };
 }
