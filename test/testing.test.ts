@@ -1,5 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { processesWith, start, until, watchbill } from "./support/command.ts";
 import { scratch, space, writeFiles } from "./support/folders.ts";
@@ -116,7 +117,7 @@ test("a scenario that is wrong or incomplete fails at its line", async () => {
       "7: This reply of lead was never asked for",
     ],
     [`${head}prompt: Again.\n`, "3: This is not valid YAML"],
-    ["", "agent: is missing"],
+    ["", "agent: needs a value"],
     [{ ...sound, agent: "leed" }, 'there is no agent "leed"'],
     [{ ...sound, files: { "../a": "" } }, "inside the workspace"],
     [{ ...sound, replies: { lead: calls(read) } }, "no reply left for lead"],
@@ -369,4 +370,24 @@ test("an interrupted test stops its command and leaves nothing behind", async ()
   expect(await running.exited).toBe(1);
   expect(running.stdout).toContain("interrupted");
   expect([readdirSync(TMPDIR), processesWith("sleep 86.125")]).toEqual([[], []]);
+});
+
+test("a run of code is judged again without loading it, and is not made a scenario", async () => {
+  const cwd = scratch(spaces({}, { lead: { tools: [], canInvokeAgents: ["log-digest"] } }));
+  const code = { folder: fileURLToPath(new URL("../examples/agents", import.meta.url)) };
+  writeFiles(cwd, { "watchbill.yaml": json({ code }) });
+  const model = await startModel(plays({ lead: [calls(invoke("log-digest", "Read app.log"))] }));
+  const real = ["--model", "ollama/scripted", "--base-url", model.url];
+  await watchbill(["run", "lead", "Go.", "--id", "r", ...real], { cwd });
+
+  const rules = [{ id: "blind", when: 'tool == "read"', verdict: "deny" }];
+  writeFiles(cwd, { "watchbill.yaml": json({ code, rules }) });
+  expect((await watchbill(["replay", "r", "--json", ...real], { cwd })).json).toMatchObject({
+    agents: [],
+    calls: [
+      { tool: "invoke_agent", differs: false },
+      { tool: "read", differs: true, notRejudged: ["changes to an agent in code"] },
+    ],
+  });
+  expect((await watchbill(["test", "--from-run", "r"], { cwd })).stderr).toContain("written in code");
 });

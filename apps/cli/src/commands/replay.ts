@@ -1,11 +1,10 @@
 import { type Env, loadSettings, type Settings } from "@watchbill/platform";
-import { type ExportRunResponse, MODES, Mode, type ToolDefinition } from "@watchbill/protocol";
-import { load } from "@watchbill/registry";
-import { loadOptions } from "../local-spaces.ts";
+import { MODES, Mode } from "@watchbill/protocol";
 import { checkSetup, defaultSpaces } from "../setup.ts";
 import { oneLine, plain, print } from "../terminal/output.ts";
 import { showProblem } from "../terminal/problems.ts";
 import { type Rejudged, type Replay, replayTree } from "../testing/rejudge.ts";
+import { loadToday } from "../testing/today.ts";
 import type { Invocation } from "./invocation.ts";
 import { look } from "./runs.ts";
 
@@ -16,15 +15,6 @@ function settingsToday(env: Env): Settings {
   } catch {
     return loadSettings(env);
   }
-}
-
-/** No server is asked, so an MCP resource that is still declared is taken to have the tools that it had. */
-function discoveredThen({ agents }: ExportRunResponse, { resources }: Settings): ToolDefinition[] {
-  const tools = agents
-    .flatMap((agent) => agent.tools)
-    .filter(({ resource }) => resources[resource]?.kind === "mcp")
-    .map((tool) => [tool.name, { ...tool, named: false, readsOnly: false }] as const);
-  return [...new Map(tools).values()];
 }
 
 function heading({ id, agent, tool, arguments: values }: Rejudged): string {
@@ -55,12 +45,7 @@ export async function replay(id: string, invocation: Invocation): Promise<number
   const { spaces = defaultSpaces(invocation.packageRoot), mode, ...setup } = checkSetup(invocation);
   const settings = mode ? loadSettings(env, MODES[mode]) : settingsToday(env);
   const exported = await look(invocation, (client) => client.exportRun(id));
-  const options = await loadOptions(setup, settings, env);
-  const tools = [...(options.offer?.tools ?? []), ...discoveredThen(exported, settings)];
-  const { agents, problems } = await load(spaces, {
-    ...options,
-    offer: { resources: settings.resources, tools },
-  });
+  const { agents, problems } = await loadToday(spaces, exported.agents, { setup, settings, env });
   problems.forEach(showProblem);
 
   const found = replayTree(exported, { settings, agents, mode: mode && MODES[mode] });

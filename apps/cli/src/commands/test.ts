@@ -43,6 +43,7 @@ async function record(
   invocation: Invocation,
 ): Promise<string> {
   const conversation = await exportConversation(id, invocation);
+  const scenario = scenarioOf(conversation);
   const [agent = ""] = conversation.map((exported) => agentOf(readTree(exported).root.started));
   const source = sources.get(agent);
   if (!source)
@@ -53,7 +54,6 @@ async function record(
     note(`${file} exists, and is run as it is. Remove it to record the run again.`);
     return file;
   }
-  const scenario = scenarioOf(conversation);
   mkdirSync(dirname(file), { recursive: true });
   writeFileSync(file, scenario, { flag: "wx" });
   note(`Made ${file}`);

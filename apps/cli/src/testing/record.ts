@@ -1,4 +1,5 @@
 import { agentOf, textOf } from "@watchbill/journal";
+import { holdingsOf } from "@watchbill/platform";
 import {
   type AgentDefinition,
   type ExportRunResponse,
@@ -80,7 +81,9 @@ function needsResult({ tool, grounds, delegated, outcome }: MadeCall): boolean {
 }
 
 function resourcesOf({ agents, resourceKinds }: ExportRunResponse): object {
-  const tools = agents.flatMap((agent) => agent.tools).filter(({ resource }) => resource);
+  const tools = agents
+    .flatMap((agent) => agent.tools)
+    .filter(({ resource }) => resource && !holdingsOf(resource));
   const entries = [...new Set(tools.map(({ resource }) => resource))].map((name) => {
     const own = new Map(
       tools.filter(({ resource }) => resource === name).map((tool) => [tool.operation, tool]),
@@ -98,7 +101,15 @@ function resourcesOf({ agents, resourceKinds }: ExportRunResponse): object {
 /** A scenario in YAML. `conversation` is a run and its follow-ups, oldest first. */
 export function scenarioOf(conversation: ExportRunResponse[]): string {
   const trees = conversation.map(readTree);
-  for (const { root } of trees) {
+  for (const { root, agents, calls } of trees) {
+    const inCode =
+      agents.find(({ code }) => code)?.id ??
+      calls.find(({ grounds }) => holdingsOf(grounds?.resource ?? ""))?.tool;
+    if (inCode)
+      throw new Fault(
+        "INVALID_REQUEST",
+        `${inCode} is written in code, which a test does not load. Use \`watchbill replay\` on this run.`,
+      );
     const { id, applies, persona } = root.started;
     if (!root.finished) throw new Fault("INVALID_REQUEST", `${id} has not ended. Wait for it, or cancel it.`);
     if (applies || persona)

@@ -76,6 +76,7 @@ function rejudge(call: MadeCall, grounds: Grounds, { settings, agents, mode }: T
     now: { verdict: now.verdict, rule: now.rule, reason: now.reason },
     differs: !stands && now.verdict !== verdict,
     notRejudged: [
+      ...(lineage.some(({ code }) => code) ? ["changes to an agent in code"] : []),
       ...(stands ? [`its denial by ${rule}`] : []),
       ...now.later.map((kind) => HOOKS[kind] ?? kind),
     ],

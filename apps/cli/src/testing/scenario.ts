@@ -52,7 +52,10 @@ function missesOf(issue: z.core.$ZodIssue, above: Place = []): Miss[] {
   return [
     {
       at,
-      message: issue.code === "invalid_type" && issue.input === undefined ? "is missing" : issue.message,
+      message:
+        issue.code === "invalid_type" && (issue.input === undefined || issue.input === null)
+          ? "needs a value"
+          : issue.message,
     },
   ];
 }
@@ -70,7 +73,7 @@ function offsetOf(node: unknown, [key, ...rest]: Place): number | undefined {
   return pair && isScalar(pair.key) ? (offsetOf(pair.value, rest) ?? pair.key.range?.[0]) : undefined;
 }
 
-export function readScenario(file: string, space: string): Source {
+function readScenario(file: string, space: string): Source {
   const refused = (message: string, line = 1): Source => ({
     ...{ file, space, name: file },
     faults: [{ at: [], message }],

@@ -1,0 +1,59 @@
+import { create } from "@bufbuild/protobuf";
+import { codeFolder, type Env, holdingsOf, type Settings } from "@watchbill/platform";
+import {
+  type AgentDefinition,
+  CodeAgentSchema,
+  qualifiedName,
+  type ToolDefinition,
+} from "@watchbill/protocol";
+import { type Loaded, load } from "@watchbill/registry";
+import { loadOptions } from "../local-spaces.ts";
+import type { Setup } from "../setup.ts";
+
+interface Deployment {
+  setup: Setup;
+  settings: Settings;
+  env: Env;
+}
+
+/** The tools that only a runner can list, where the deployment still has their source. */
+function discovered(pinned: AgentDefinition[], { resources, code, sandbox }: Settings): ToolDefinition[] {
+  const stands = ({ name, resource }: ToolDefinition): boolean =>
+    resources[resource]?.kind === "mcp" ||
+    Boolean(code && holdingsOf(resource)) ||
+    (name === "docker_run" && sandbox.images.length > 0);
+  const tools = pinned
+    .flatMap((agent) => agent.tools)
+    .filter(stands)
+    .map((tool) => ({ ...tool, name: tool.operation || tool.name, named: false, readsOnly: false }));
+  return [...new Map(tools.map((tool) => [`${tool.resource} ${tool.name}`, tool])).values()];
+}
+
+/** Today's definitions. No server is asked and no code is loaded, so what those define is taken as it was pinned. */
+export async function loadToday(
+  spaces: string,
+  pinned: AgentDefinition[],
+  { setup, settings, env }: Deployment,
+): Promise<Pick<Loaded, "agents" | "problems">> {
+  const options = await loadOptions(setup, settings, env);
+  const tools = discovered(pinned, settings);
+  const folder = codeFolder(settings);
+  const inCode = pinned.filter(({ code }) => code);
+  // Enough for other agents to find them by.
+  const outlines = inCode.map(({ code, id, name, description }) =>
+    create(CodeAgentSchema, { code, file: id, frontMatter: JSON.stringify({ id, name, description }) }),
+  );
+  const { agents, problems } = await load(spaces, {
+    ...options,
+    code: folder ? { folder, agents: outlines } : undefined,
+    builtins: [...options.builtins, ...tools.filter(({ resource }) => !resource)],
+    offer: {
+      resources: settings.resources,
+      code: settings.code,
+      tools: [...(options.offer?.tools ?? []), ...tools],
+    },
+  });
+  const asPinned = (agent: AgentDefinition): AgentDefinition =>
+    (agent.code && inCode.find((one) => qualifiedName(one) === qualifiedName(agent))) ?? agent;
+  return { agents: agents.map(asPinned), problems };
+}
