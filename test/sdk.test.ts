@@ -134,7 +134,6 @@ test("a spawn is held to the agent's grants and limits", async () => {
   for (const [more, says] of [
     [{ agentID: "solo" }, "canSpawn"],
     [{ spawn: { ...spawn, tools: ["read", "bash"] } }, 'no tool "bash"'],
-    [{ spawn: { ...spawn, tools: [] } }, "at least one"],
     [{ spawn: { ...spawn, tool: ["read"] } }, "tool"],
     [{ spawn: { ...spawn, systemPrompt: " " } }, "blank"],
     [{ followUp: "earlier" }, "cannot be combined"],
@@ -151,6 +150,8 @@ test("a spawn is held to the agent's grants and limits", async () => {
 
   const child = client.agent("lead").spawn(spawn);
   expect((await child.execute("Go.", { budget: { maxDepth: 1 } })).text).toContain("maxDepth");
+  await client.agent("lead").spawn({ ...spawn, tools: [] }).execute("Go.");
+  expect(model.requests.at(-1).tools).toEqual([]);
   expect((await child.execute("Go.", { budget: { maxRuns: 2 } })).text).toContain("maxRuns");
   expect((await child.execute("Go.", { budget: { maxDepth: 2, maxRuns: 3 } })).children).toHaveLength(1);
   expect(model.requests[0].tools.toSorted()).toEqual(["invoke_agent", "read", "read_output"]);

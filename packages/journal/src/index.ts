@@ -23,6 +23,7 @@ export { addToList } from "./lists.ts";
 export { keepRejection } from "./rejections.ts";
 export { resultMessage } from "./result.ts";
 export { sendWork } from "./send.ts";
+export { personaOf } from "./spawning.ts";
 export { addSpend, NO_SPEND, narrow } from "./spend.ts";
 export {
   awaitsPerson,

@@ -7,7 +7,6 @@ import {
   type Persona,
   PersonaSchema,
   qualifiedName,
-  type SpawnRequest,
 } from "@watchbill/protocol";
 import { addSpend, NO_SPEND } from "./spend.ts";
 
@@ -15,10 +14,13 @@ function refusal(problem: string): Fault {
   return new Fault("INVALID_REQUEST", `spawn: ${problem}`);
 }
 
-/** The child that a dispatch describes. By default it has those of the agent's tools that start no other like it. */
-export function personaOf(agent: AgentDefinition, { name, systemPrompt, tools }: SpawnRequest): Persona {
+/** A child that plays its parent's agent. By default it has those of its tools that start no other like it. */
+export function personaOf(
+  agent: AgentDefinition,
+  { name, systemPrompt, tools }: { name: string; systemPrompt: string; tools?: { names: string[] } },
+): Persona {
   const plain = agent.tools.filter(({ kind }) => kind.case !== "prose" && kind.case !== "spawn");
-  const names = tools.length > 0 ? [...new Set(tools)] : plain.map((tool) => tool.name);
+  const names = tools ? [...new Set(tools.names)] : plain.map((tool) => tool.name);
   return create(PersonaSchema, { name, instructions: systemPrompt, tools: { names } });
 }
 

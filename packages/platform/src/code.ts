@@ -68,6 +68,10 @@ async function load(folder: string | undefined): Promise<Code> {
   if (!folder) return code;
   const names = await blaming(`The trusted folder ${folder}`, async () => readdirSync(folder));
 
+  // One forgotten `await` in an agent must not end the process, and with it every other run's turn.
+  process.on("unhandledRejection", (error) =>
+    process.emitWarning(`Unhandled rejection: ${messageOf(error)}`),
+  );
   const { createJiti } = await import("jiti");
   // The package's own name leads to its SDK, wherever it is installed.
   const sdk = createRequire(import.meta.url).resolve("watchbill");

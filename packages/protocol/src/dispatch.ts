@@ -38,8 +38,10 @@ const message = z.object({
 const spawn = z.strictObject({
   name: z.string().max(100).regex(/\S/, "must not be blank"),
   systemPrompt: z.string().regex(/\S/, "must not be blank"),
-  // On the wire an empty list is an absent one, and that grants the default set.
-  tools: z.array(z.string()).min(1, "name at least one, or leave it out for the agent's own").optional(),
+  tools: z
+    .array(z.string())
+    .transform((names) => ({ names }))
+    .optional(),
 });
 
 // Strict, because a misspelt "budget" or "mode" would silently lift a restriction.

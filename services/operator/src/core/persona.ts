@@ -1,11 +1,5 @@
-import { create } from "@bufbuild/protobuf";
-import {
-  type AgentDefinition,
-  type Persona,
-  PersonaSchema,
-  parseArguments,
-  type ToolUse,
-} from "@watchbill/protocol";
+import { personaOf } from "@watchbill/journal";
+import { type AgentDefinition, type Persona, parseArguments, type ToolUse } from "@watchbill/protocol";
 import { kindOf } from "./terms.ts";
 
 /** The agent as a spawned child plays it. The gate holds the child to the same tools. */
@@ -27,21 +21,15 @@ export function startsChild(agent: AgentDefinition, tool: string): boolean {
 export function personaFor(caller: AgentDefinition, use: ToolUse): Persona | undefined {
   const kind = caller.tools.find(({ name }) => name === use.name)?.kind;
   if (kind?.case !== "prose" && kind?.case !== "spawn") return undefined;
-  const plain = caller.tools
-    .filter((tool) => tool.kind.case !== "prose" && tool.kind.case !== "spawn")
-    .map(({ name }) => name);
-  if (kind.case === "prose") {
-    return create(PersonaSchema, {
-      name: use.name,
-      instructions: kind.value.instructions,
-      tools: { names: plain },
-    });
-  }
+  if (kind.case === "prose")
+    return personaOf(caller, { name: use.name, systemPrompt: kind.value.instructions });
   const { name = caller.name, systemPrompt = "", tools } = parseArguments(use.arguments).values;
-  const names = Array.isArray(tools)
-    ? caller.tools.map((tool) => tool.name).filter((one) => tools.includes(one))
-    : plain;
-  return create(PersonaSchema, { name: String(name), instructions: String(systemPrompt), tools: { names } });
+  const own = caller.tools.map((tool) => tool.name);
+  return personaOf(caller, {
+    name: String(name),
+    systemPrompt: String(systemPrompt),
+    tools: Array.isArray(tools) ? { names: own.filter((one) => tools.includes(one)) } : undefined,
+  });
 }
 
 export function isFork(caller: AgentDefinition, use: ToolUse): boolean {

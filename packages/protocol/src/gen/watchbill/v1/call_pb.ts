@@ -8,7 +8,7 @@ import type { GenEnum, GenFile, GenMessage, GenService } from "@bufbuild/protobu
 import { enumDesc, fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Approval, Freeze } from "./api_pb.ts";
 import { file_watchbill_v1_api } from "./api_pb.ts";
-import type { Command, Confine, Effect, Mode, ToolDefinition } from "./definition_pb.ts";
+import type { Command, Confine, Effect, Mode, ToolDefinition, ToolNames } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
@@ -16,7 +16,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/call.proto.
  */
 export const file_watchbill_v1_call: GenFile = /*@__PURE__*/
-  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCLHAQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCRIlCgRvbmx5GAggASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcxIRCglyZXF1ZXN0ZXIYCSABKAkiGgoJVG9vbE5hbWVzEg0KBW5hbWVzGAEgAygJIrMBCg1TdWJtaXRSZXF1ZXN0EiAKBGNhbGwYASABKAsyEi53YXRjaGJpbGwudjEuQ2FsbBIkCgZpbnRlbnQYAiABKA4yFC53YXRjaGJpbGwudjEuSW50ZW50EiYKCGRlY2lzaW9uGAMgASgLMhQud2F0Y2hiaWxsLnYxLlNpZ25lZBITCgt0cmFjZXBhcmVudBgEIAEoCRIOCgZyZWFzb24YBSABKAkSDQoFYXNrZWQYBiABKAgi6AEKDlN1Ym1pdFJlc3BvbnNlEiQKBmVmZmVjdBgBIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSKAoHb3V0Y29tZRgCIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lSAASKgoIYXBwcm92YWwYAyABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWxIABIoCgdjbGVhcmVkGAQgASgLMhUud2F0Y2hiaWxsLnYxLkNsZWFyZWRIABImCgdncm91bmRzGAUgASgLMhUud2F0Y2hiaWxsLnYxLkdyb3VuZHNCCAoGYW5zd2VyInEKB0dyb3VuZHMSDwoHdmVyZGljdBgBIAEoCRIMCgRydWxlGAIgASgJEg4KBnJlYXNvbhgDIAEoCRIQCghyZXNvdXJjZRgEIAEoCRIRCglvcGVyYXRpb24YBSABKAkSEgoKZGVjaWRlZF9ieRgGIAMoCSIYCgdDbGVhcmVkEg0KBWFnZW50GAEgASgJIpgBCgdPdXRjb21lEgwKBHRleHQYASABKAkSEAoIaXNfZXJyb3IYAiABKAgSKAoFc3RhdGUYAyABKA4yGS53YXRjaGJpbGwudjEuQWN0aW9uU3RhdGUSDAoEcnVsZRgEIAEoCRISCgpkZWNpZGVkX2J5GAUgASgJEhIKCnNpemVfYnl0ZXMYBiABKAESDQoFYmFzaXMYByABKAkiXwoPQXBwcm92YWxSZXF1ZXN0EigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhMKC2NhbGxfZGlnZXN0GAIgASgJEg0KBWJhc2lzGAMgASgJIjUKBlBlcnNvbhIMCgRuYW1lGAEgASgJEg0KBXJvbGVzGAIgAygJEg4KBmdyb3VwcxgDIAMoCSKVAQoIRGVjaXNpb24SEwoLY2FsbF9kaWdlc3QYASABKAkSJAoGcnVsaW5nGAIgASgOMhQud2F0Y2hiaWxsLnYxLlJ1bGluZxIgCgJieRgDIAMoCzIULndhdGNoYmlsbC52MS5QZXJzb24SDgoGcmVhc29uGAQgASgJEg0KBWF0X21zGAUgASgBEg0KBWJhc2lzGAYgASgJImYKB0ZyZWV6ZXMSJQoHZnJlZXplcxgBIAMoCzIULndhdGNoYmlsbC52MS5GcmVlemUSJAoGY2hhbmdlGAIgASgLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZRIOCgZmcm96ZW4YAyABKAgi8QIKBlBlcm1pdBIPCgdjYWxsX2lkGAEgASgJEgwKBHRvb2wYAiABKAkSEQoJYXJndW1lbnRzGAMgASgJEiQKBmVmZmVjdBgEIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSJgoHY29tbWFuZBgFIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kEhEKCXdvcmtzcGFjZRgGIAEoCRIVCg1leHBpcmVzX2F0X21zGAcgASgBEiYKB3B1cnBvc2UYCCABKA4yFS53YXRjaGJpbGwudjEuUHVycG9zZRIUCgx3b3Jrc3BhY2VfaWQYCSABKAkSDgoGYnVuZGxlGAogASgJEiYKB2NvbmZpbmUYCyABKAsyFS53YXRjaGJpbGwudjEuQ29uZmluZRIQCghyZXNvdXJjZRgMIAEoCRIRCglvcGVyYXRpb24YDSABKAkSIgoFZ3JhbnQYDiABKAsyEy53YXRjaGJpbGwudjEuR3JhbnQiKQoFR3JhbnQSDwoHbmV0d29yaxgBIAEoCBIPCgdzZWNyZXRzGAIgAygJIjEKClJhdGVXaW5kb3cSIwoEdXNlcxgBIAMoCzIVLndhdGNoYmlsbC52MS5SYXRlVXNlIiYKB1JhdGVVc2USDAoEY2FsbBgBIAEoCRINCgVhdF9tcxgCIAEoASJRCgdSZWNlaXB0EhQKCmNsYWltZWRfYnkYASABKAlIABIoCgdvdXRjb21lGAIgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWVIAEIGCgRraW5kIksKDkV4ZWN1dGVSZXF1ZXN0EiQKBnBlcm1pdBgBIAEoCzIULndhdGNoYmlsbC52MS5TaWduZWQSEwoLdHJhY2VwYXJlbnQYAiABKAkiOQoPRXhlY3V0ZVJlc3BvbnNlEiYKB291dGNvbWUYASABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZSIRCg9EaXNjb3ZlclJlcXVlc3QiTwoQRGlzY292ZXJSZXNwb25zZRIrCgV0b29scxgBIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIOCgZzaWxlbnQYAiADKAkiSQoQUmVhZFBhdGNoUmVxdWVzdBIgCgRjYWxsGAEgASgLMhIud2F0Y2hiaWxsLnYxLkNhbGwSEwoLdHJhY2VwYXJlbnQYAiABKAkiIgoRUmVhZFBhdGNoUmVzcG9uc2USDQoFcGF0Y2gYASABKAkqVwoGSW50ZW50EhYKEklOVEVOVF9VTlNQRUNJRklFRBAAEhAKDElOVEVOVF9KVURHRRABEg4KCklOVEVOVF9SVU4QAhITCg9JTlRFTlRfV0lUSERSQVcQAyrLAQoLQWN0aW9uU3RhdGUSHAoYQUNUSU9OX1NUQVRFX1VOU1BFQ0lGSUVEEAASGQoVQUNUSU9OX1NUQVRFX1BST1BPU0VEEAESGgoWQUNUSU9OX1NUQVRFX0FUVEVNUFRFRBACEhkKFUFDVElPTl9TVEFURV9WRVJJRklFRBADEhcKE0FDVElPTl9TVEFURV9ERU5JRUQQBBIXChNBQ1RJT05fU1RBVEVfRkFJTEVEEAUSGgoWQUNUSU9OX1NUQVRFX1VOQ0VSVEFJThAGKnIKBlJ1bGluZxIWChJSVUxJTkdfVU5TUEVDSUZJRUQQABITCg9SVUxJTkdfQVBQUk9WRUQQARIRCg1SVUxJTkdfREVOSUVEEAISEgoOUlVMSU5HX0VYUElSRUQQAxIUChBSVUxJTkdfV0lUSERSQVdOEAQqcQoHUHVycG9zZRIXChNQVVJQT1NFX1VOU1BFQ0lGSUVEEAASEQoNUFVSUE9TRV9TVEFSVBABEhMKD1BVUlBPU0VfQ09MTEVDVBACEhAKDFBVUlBPU0VfU1RPUBADEhMKD1BVUlBPU0VfUFJFVklFVxAEMqABCgtHYXRlU2VydmljZRJDCgZTdWJtaXQSGy53YXRjaGJpbGwudjEuU3VibWl0UmVxdWVzdBocLndhdGNoYmlsbC52MS5TdWJtaXRSZXNwb25zZRJMCglSZWFkUGF0Y2gSHi53YXRjaGJpbGwudjEuUmVhZFBhdGNoUmVxdWVzdBofLndhdGNoYmlsbC52MS5SZWFkUGF0Y2hSZXNwb25zZTKiAQoNUnVubmVyU2VydmljZRJGCgdFeGVjdXRlEhwud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXF1ZXN0Gh0ud2F0Y2hiaWxsLnYxLkV4ZWN1dGVSZXNwb25zZRJJCghEaXNjb3ZlchIdLndhdGNoYmlsbC52MS5EaXNjb3ZlclJlcXVlc3QaHi53YXRjaGJpbGwudjEuRGlzY292ZXJSZXNwb25zZWIGcHJvdG8z", [file_watchbill_v1_api, file_watchbill_v1_definition]);
+  fileDesc("Chd3YXRjaGJpbGwvdjEvY2FsbC5wcm90bxIMd2F0Y2hiaWxsLnYxIiwKBlNpZ25lZBIPCgdwYXlsb2FkGAEgASgMEhEKCXNpZ25hdHVyZRgCIAEoDCLHAQoEQ2FsbBIKCgJpZBgBIAEoCRIMCgR0b29sGAIgASgJEhEKCWFyZ3VtZW50cxgDIAEoCRIPCgdjYXRhbG9nGAQgASgJEg8KB2xpbmVhZ2UYBSADKAkSIAoEbW9kZRgGIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEhQKDHdvcmtzcGFjZV9pZBgHIAEoCRIlCgRvbmx5GAggASgLMhcud2F0Y2hiaWxsLnYxLlRvb2xOYW1lcxIRCglyZXF1ZXN0ZXIYCSABKAkiswEKDVN1Ym1pdFJlcXVlc3QSIAoEY2FsbBgBIAEoCzISLndhdGNoYmlsbC52MS5DYWxsEiQKBmludGVudBgCIAEoDjIULndhdGNoYmlsbC52MS5JbnRlbnQSJgoIZGVjaXNpb24YAyABKAsyFC53YXRjaGJpbGwudjEuU2lnbmVkEhMKC3RyYWNlcGFyZW50GAQgASgJEg4KBnJlYXNvbhgFIAEoCRINCgVhc2tlZBgGIAEoCCLoAQoOU3VibWl0UmVzcG9uc2USJAoGZWZmZWN0GAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIoCgdvdXRjb21lGAIgASgLMhUud2F0Y2hiaWxsLnYxLk91dGNvbWVIABIqCghhcHByb3ZhbBgDIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbEgAEigKB2NsZWFyZWQYBCABKAsyFS53YXRjaGJpbGwudjEuQ2xlYXJlZEgAEiYKB2dyb3VuZHMYBSABKAsyFS53YXRjaGJpbGwudjEuR3JvdW5kc0IICgZhbnN3ZXIicQoHR3JvdW5kcxIPCgd2ZXJkaWN0GAEgASgJEgwKBHJ1bGUYAiABKAkSDgoGcmVhc29uGAMgASgJEhAKCHJlc291cmNlGAQgASgJEhEKCW9wZXJhdGlvbhgFIAEoCRISCgpkZWNpZGVkX2J5GAYgAygJIhgKB0NsZWFyZWQSDQoFYWdlbnQYASABKAkimAEKB091dGNvbWUSDAoEdGV4dBgBIAEoCRIQCghpc19lcnJvchgCIAEoCBIoCgVzdGF0ZRgDIAEoDjIZLndhdGNoYmlsbC52MS5BY3Rpb25TdGF0ZRIMCgRydWxlGAQgASgJEhIKCmRlY2lkZWRfYnkYBSABKAkSEgoKc2l6ZV9ieXRlcxgGIAEoARINCgViYXNpcxgHIAEoCSJfCg9BcHByb3ZhbFJlcXVlc3QSKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSEwoLY2FsbF9kaWdlc3QYAiABKAkSDQoFYmFzaXMYAyABKAkiNQoGUGVyc29uEgwKBG5hbWUYASABKAkSDQoFcm9sZXMYAiADKAkSDgoGZ3JvdXBzGAMgAygJIpUBCghEZWNpc2lvbhITCgtjYWxsX2RpZ2VzdBgBIAEoCRIkCgZydWxpbmcYAiABKA4yFC53YXRjaGJpbGwudjEuUnVsaW5nEiAKAmJ5GAMgAygLMhQud2F0Y2hiaWxsLnYxLlBlcnNvbhIOCgZyZWFzb24YBCABKAkSDQoFYXRfbXMYBSABKAESDQoFYmFzaXMYBiABKAkiZgoHRnJlZXplcxIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZRIkCgZjaGFuZ2UYAiABKAsyFC53YXRjaGJpbGwudjEuRnJlZXplEg4KBmZyb3plbhgDIAEoCCLxAgoGUGVybWl0Eg8KB2NhbGxfaWQYASABKAkSDAoEdG9vbBgCIAEoCRIRCglhcmd1bWVudHMYAyABKAkSJAoGZWZmZWN0GAQgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBImCgdjb21tYW5kGAUgASgLMhUud2F0Y2hiaWxsLnYxLkNvbW1hbmQSEQoJd29ya3NwYWNlGAYgASgJEhUKDWV4cGlyZXNfYXRfbXMYByABKAESJgoHcHVycG9zZRgIIAEoDjIVLndhdGNoYmlsbC52MS5QdXJwb3NlEhQKDHdvcmtzcGFjZV9pZBgJIAEoCRIOCgZidW5kbGUYCiABKAkSJgoHY29uZmluZRgLIAEoCzIVLndhdGNoYmlsbC52MS5Db25maW5lEhAKCHJlc291cmNlGAwgASgJEhEKCW9wZXJhdGlvbhgNIAEoCRIiCgVncmFudBgOIAEoCzITLndhdGNoYmlsbC52MS5HcmFudCIpCgVHcmFudBIPCgduZXR3b3JrGAEgASgIEg8KB3NlY3JldHMYAiADKAkiMQoKUmF0ZVdpbmRvdxIjCgR1c2VzGAEgAygLMhUud2F0Y2hiaWxsLnYxLlJhdGVVc2UiJgoHUmF0ZVVzZRIMCgRjYWxsGAEgASgJEg0KBWF0X21zGAIgASgBIlEKB1JlY2VpcHQSFAoKY2xhaW1lZF9ieRgBIAEoCUgAEigKB291dGNvbWUYAiABKAsyFS53YXRjaGJpbGwudjEuT3V0Y29tZUgAQgYKBGtpbmQiSwoORXhlY3V0ZVJlcXVlc3QSJAoGcGVybWl0GAEgASgLMhQud2F0Y2hiaWxsLnYxLlNpZ25lZBITCgt0cmFjZXBhcmVudBgCIAEoCSI5Cg9FeGVjdXRlUmVzcG9uc2USJgoHb3V0Y29tZRgBIAEoCzIVLndhdGNoYmlsbC52MS5PdXRjb21lIhEKD0Rpc2NvdmVyUmVxdWVzdCJPChBEaXNjb3ZlclJlc3BvbnNlEisKBXRvb2xzGAEgAygLMhwud2F0Y2hiaWxsLnYxLlRvb2xEZWZpbml0aW9uEg4KBnNpbGVudBgCIAMoCSJJChBSZWFkUGF0Y2hSZXF1ZXN0EiAKBGNhbGwYASABKAsyEi53YXRjaGJpbGwudjEuQ2FsbBITCgt0cmFjZXBhcmVudBgCIAEoCSIiChFSZWFkUGF0Y2hSZXNwb25zZRINCgVwYXRjaBgBIAEoCSpXCgZJbnRlbnQSFgoSSU5URU5UX1VOU1BFQ0lGSUVEEAASEAoMSU5URU5UX0pVREdFEAESDgoKSU5URU5UX1JVThACEhMKD0lOVEVOVF9XSVRIRFJBVxADKssBCgtBY3Rpb25TdGF0ZRIcChhBQ1RJT05fU1RBVEVfVU5TUEVDSUZJRUQQABIZChVBQ1RJT05fU1RBVEVfUFJPUE9TRUQQARIaChZBQ1RJT05fU1RBVEVfQVRURU1QVEVEEAISGQoVQUNUSU9OX1NUQVRFX1ZFUklGSUVEEAMSFwoTQUNUSU9OX1NUQVRFX0RFTklFRBAEEhcKE0FDVElPTl9TVEFURV9GQUlMRUQQBRIaChZBQ1RJT05fU1RBVEVfVU5DRVJUQUlOEAYqcgoGUnVsaW5nEhYKElJVTElOR19VTlNQRUNJRklFRBAAEhMKD1JVTElOR19BUFBST1ZFRBABEhEKDVJVTElOR19ERU5JRUQQAhISCg5SVUxJTkdfRVhQSVJFRBADEhQKEFJVTElOR19XSVRIRFJBV04QBCpxCgdQdXJwb3NlEhcKE1BVUlBPU0VfVU5TUEVDSUZJRUQQABIRCg1QVVJQT1NFX1NUQVJUEAESEwoPUFVSUE9TRV9DT0xMRUNUEAISEAoMUFVSUE9TRV9TVE9QEAMSEwoPUFVSUE9TRV9QUkVWSUVXEAQyoAEKC0dhdGVTZXJ2aWNlEkMKBlN1Ym1pdBIbLndhdGNoYmlsbC52MS5TdWJtaXRSZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLlN1Ym1pdFJlc3BvbnNlEkwKCVJlYWRQYXRjaBIeLndhdGNoYmlsbC52MS5SZWFkUGF0Y2hSZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLlJlYWRQYXRjaFJlc3BvbnNlMqIBCg1SdW5uZXJTZXJ2aWNlEkYKB0V4ZWN1dGUSHC53YXRjaGJpbGwudjEuRXhlY3V0ZVJlcXVlc3QaHS53YXRjaGJpbGwudjEuRXhlY3V0ZVJlc3BvbnNlEkkKCERpc2NvdmVyEh0ud2F0Y2hiaWxsLnYxLkRpc2NvdmVyUmVxdWVzdBoeLndhdGNoYmlsbC52MS5EaXNjb3ZlclJlc3BvbnNlYgZwcm90bzM", [file_watchbill_v1_api, file_watchbill_v1_definition]);
 
 /**
  * @generated from message watchbill.v1.Signed
@@ -106,23 +106,6 @@ export const CallSchema: GenMessage<Call> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_call, 1);
 
 /**
- * @generated from message watchbill.v1.ToolNames
- */
-export type ToolNames = Message<"watchbill.v1.ToolNames"> & {
-  /**
-   * @generated from field: repeated string names = 1;
-   */
-  names: string[];
-};
-
-/**
- * Describes the message watchbill.v1.ToolNames.
- * Use `create(ToolNamesSchema)` to create a new message.
- */
-export const ToolNamesSchema: GenMessage<ToolNames> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 2);
-
-/**
  * @generated from message watchbill.v1.SubmitRequest
  */
 export type SubmitRequest = Message<"watchbill.v1.SubmitRequest"> & {
@@ -168,7 +151,7 @@ export type SubmitRequest = Message<"watchbill.v1.SubmitRequest"> & {
  * Use `create(SubmitRequestSchema)` to create a new message.
  */
 export const SubmitRequestSchema: GenMessage<SubmitRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 3);
+  messageDesc(file_watchbill_v1_call, 2);
 
 /**
  * @generated from message watchbill.v1.SubmitResponse
@@ -213,7 +196,7 @@ export type SubmitResponse = Message<"watchbill.v1.SubmitResponse"> & {
  * Use `create(SubmitResponseSchema)` to create a new message.
  */
 export const SubmitResponseSchema: GenMessage<SubmitResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 4);
+  messageDesc(file_watchbill_v1_call, 3);
 
 /**
  * Why the gate answered as it did. The journal keeps this for the audit.
@@ -259,7 +242,7 @@ export type Grounds = Message<"watchbill.v1.Grounds"> & {
  * Use `create(GroundsSchema)` to create a new message.
  */
 export const GroundsSchema: GenMessage<Grounds> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 5);
+  messageDesc(file_watchbill_v1_call, 4);
 
 /**
  * Nothing stands in the call's way.
@@ -280,7 +263,7 @@ export type Cleared = Message<"watchbill.v1.Cleared"> & {
  * Use `create(ClearedSchema)` to create a new message.
  */
 export const ClearedSchema: GenMessage<Cleared> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 6);
+  messageDesc(file_watchbill_v1_call, 5);
 
 /**
  * @generated from message watchbill.v1.Outcome
@@ -335,7 +318,7 @@ export type Outcome = Message<"watchbill.v1.Outcome"> & {
  * Use `create(OutcomeSchema)` to create a new message.
  */
 export const OutcomeSchema: GenMessage<Outcome> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 7);
+  messageDesc(file_watchbill_v1_call, 6);
 
 /**
  * @generated from message watchbill.v1.ApprovalRequest
@@ -364,7 +347,7 @@ export type ApprovalRequest = Message<"watchbill.v1.ApprovalRequest"> & {
  * Use `create(ApprovalRequestSchema)` to create a new message.
  */
 export const ApprovalRequestSchema: GenMessage<ApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 8);
+  messageDesc(file_watchbill_v1_call, 7);
 
 /**
  * @generated from message watchbill.v1.Person
@@ -391,7 +374,7 @@ export type Person = Message<"watchbill.v1.Person"> & {
  * Use `create(PersonSchema)` to create a new message.
  */
 export const PersonSchema: GenMessage<Person> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 9);
+  messageDesc(file_watchbill_v1_call, 8);
 
 /**
  * @generated from message watchbill.v1.Decision
@@ -435,7 +418,7 @@ export type Decision = Message<"watchbill.v1.Decision"> & {
  * Use `create(DecisionSchema)` to create a new message.
  */
 export const DecisionSchema: GenMessage<Decision> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 10);
+  messageDesc(file_watchbill_v1_call, 9);
 
 /**
  * The freezes in force, and the change that led to them.
@@ -464,7 +447,7 @@ export type Freezes = Message<"watchbill.v1.Freezes"> & {
  * Use `create(FreezesSchema)` to create a new message.
  */
 export const FreezesSchema: GenMessage<Freezes> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 11);
+  messageDesc(file_watchbill_v1_call, 10);
 
 /**
  * @generated from message watchbill.v1.Permit
@@ -556,7 +539,7 @@ export type Permit = Message<"watchbill.v1.Permit"> & {
  * Use `create(PermitSchema)` to create a new message.
  */
 export const PermitSchema: GenMessage<Permit> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 12);
+  messageDesc(file_watchbill_v1_call, 11);
 
 /**
  * What the deployment lets one command tool have.
@@ -582,7 +565,7 @@ export type Grant = Message<"watchbill.v1.Grant"> & {
  * Use `create(GrantSchema)` to create a new message.
  */
 export const GrantSchema: GenMessage<Grant> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 13);
+  messageDesc(file_watchbill_v1_call, 12);
 
 /**
  * The recent calls that one rateLimit hook has let through.
@@ -601,7 +584,7 @@ export type RateWindow = Message<"watchbill.v1.RateWindow"> & {
  * Use `create(RateWindowSchema)` to create a new message.
  */
 export const RateWindowSchema: GenMessage<RateWindow> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 14);
+  messageDesc(file_watchbill_v1_call, 13);
 
 /**
  * @generated from message watchbill.v1.RateUse
@@ -623,7 +606,7 @@ export type RateUse = Message<"watchbill.v1.RateUse"> & {
  * Use `create(RateUseSchema)` to create a new message.
  */
 export const RateUseSchema: GenMessage<RateUse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 15);
+  messageDesc(file_watchbill_v1_call, 14);
 
 /**
  * @generated from message watchbill.v1.Receipt
@@ -654,7 +637,7 @@ export type Receipt = Message<"watchbill.v1.Receipt"> & {
  * Use `create(ReceiptSchema)` to create a new message.
  */
 export const ReceiptSchema: GenMessage<Receipt> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 16);
+  messageDesc(file_watchbill_v1_call, 15);
 
 /**
  * @generated from message watchbill.v1.ExecuteRequest
@@ -676,7 +659,7 @@ export type ExecuteRequest = Message<"watchbill.v1.ExecuteRequest"> & {
  * Use `create(ExecuteRequestSchema)` to create a new message.
  */
 export const ExecuteRequestSchema: GenMessage<ExecuteRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 17);
+  messageDesc(file_watchbill_v1_call, 16);
 
 /**
  * @generated from message watchbill.v1.ExecuteResponse
@@ -693,7 +676,7 @@ export type ExecuteResponse = Message<"watchbill.v1.ExecuteResponse"> & {
  * Use `create(ExecuteResponseSchema)` to create a new message.
  */
 export const ExecuteResponseSchema: GenMessage<ExecuteResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 18);
+  messageDesc(file_watchbill_v1_call, 17);
 
 /**
  * @generated from message watchbill.v1.DiscoverRequest
@@ -706,7 +689,7 @@ export type DiscoverRequest = Message<"watchbill.v1.DiscoverRequest"> & {
  * Use `create(DiscoverRequestSchema)` to create a new message.
  */
 export const DiscoverRequestSchema: GenMessage<DiscoverRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 19);
+  messageDesc(file_watchbill_v1_call, 18);
 
 /**
  * @generated from message watchbill.v1.DiscoverResponse
@@ -730,7 +713,7 @@ export type DiscoverResponse = Message<"watchbill.v1.DiscoverResponse"> & {
  * Use `create(DiscoverResponseSchema)` to create a new message.
  */
 export const DiscoverResponseSchema: GenMessage<DiscoverResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 20);
+  messageDesc(file_watchbill_v1_call, 19);
 
 /**
  * @generated from message watchbill.v1.ReadPatchRequest
@@ -754,7 +737,7 @@ export type ReadPatchRequest = Message<"watchbill.v1.ReadPatchRequest"> & {
  * Use `create(ReadPatchRequestSchema)` to create a new message.
  */
 export const ReadPatchRequestSchema: GenMessage<ReadPatchRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 21);
+  messageDesc(file_watchbill_v1_call, 20);
 
 /**
  * @generated from message watchbill.v1.ReadPatchResponse
@@ -771,7 +754,7 @@ export type ReadPatchResponse = Message<"watchbill.v1.ReadPatchResponse"> & {
  * Use `create(ReadPatchResponseSchema)` to create a new message.
  */
 export const ReadPatchResponseSchema: GenMessage<ReadPatchResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_call, 22);
+  messageDesc(file_watchbill_v1_call, 21);
 
 /**
  * @generated from enum watchbill.v1.Intent
