@@ -150,7 +150,10 @@ test("a spawn is held to the agent's grants and limits", async () => {
 
   const child = client.agent("lead").spawn(spawn);
   expect((await child.execute("Go.", { budget: { maxDepth: 1 } })).text).toContain("maxDepth");
-  await client.agent("lead").spawn({ ...spawn, tools: [] }).execute("Go.");
+  await client
+    .agent("lead")
+    .spawn({ ...spawn, tools: [] })
+    .execute("Go.");
   expect(model.requests.at(-1).tools).toEqual([]);
   expect((await child.execute("Go.", { budget: { maxRuns: 2 } })).text).toContain("maxRuns");
   expect((await child.execute("Go.", { budget: { maxDepth: 2, maxRuns: 3 } })).children).toHaveLength(1);
