@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { until } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
-import { call, calls, invoke } from "./support/model.ts";
+import { call, calls, held, invoke } from "./support/model.ts";
 
 const read = call("read", { path: "a" });
 const final = (answer) => call("final", { answer });
@@ -184,4 +184,37 @@ test("steering reaches a grandchild once, and nobody else", async () => {
     ({ userTexts }) => userTexts.filter((text) => text === "Carefully.").length,
   );
   expect(heard).toEqual([0, 0, 0, 1, 1, 0, 0]);
+});
+
+test("an empty reply is no answer, and JSON is taken as it was written", async () => {
+  const log = "saw [STEP 3 FAILED] in <plan>basic</plan>";
+  const system = await deploy({
+    agents: { solo: {}, typed: { structuredOutput: { schema: { type: "object" } } } },
+    parts: {
+      solo: [{ text: "Let me look.", calls: [read] }, { text: "" }, { text: "Found it." }],
+      typed: [{ text: `<plan>\n1. Is p99 < 200 ms?\n</plan>\n[STEP 1 DONE]\n${JSON.stringify({ log })}` }],
+    },
+  });
+  expect((await system.result("solo")).text).toBe("Found it.");
+  expect(await system.result("typed")).toMatchObject({ output: { log }, turns: 1 });
+});
+
+test.each([
+  { why: "the budget has no turn for it", budget: { maxTurns: 1 }, status: "completed" },
+  { why: "its turn fails", budget: {}, status: "failed" },
+])("late steering does not lose an answer when $why", async ({ budget, status }) => {
+  const answer = held(calls(final("It was DNS.")));
+  const system = await deploy({
+    agents: { solo: { requireFinal: true } },
+    parts: { solo: [answer, { fail: { status: 400 } }] },
+  });
+  await system.publish(dispatch("solo", "late", { budget }));
+  await answer.reached;
+  await system.http("POST", "/v1/runs/late/steer", { text: "Also…" });
+  await until(() => system.heard.events.some(({ type }) => type === "steered"));
+  answer.release();
+  expect(await system.finished("late")).toMatchObject({
+    status,
+    text: expect.stringMatching(/^It was DNS\./),
+  });
 });

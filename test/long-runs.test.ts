@@ -196,3 +196,30 @@ test("a run that is told to wait holds no worker, and is not asked again early",
   expect(asked.map(({ prompt }) => prompt)).toEqual(["Go.", "Other.", "Go."]);
   expect(asked[2].at - asked[0].at).toBeGreaterThanOrEqual(4000);
 });
+
+test("in a follow-up, a fold keeps the new request whole, after the notes on the old one", async () => {
+  let script = reader(3);
+  const system = await deploy({
+    files: numbered(9, String),
+    agents: { solo: { window: 6 } },
+    script: () => script(),
+  });
+  await system.result("solo", "first");
+  script = reader(9);
+  const content = `Do not. ${"x".repeat(40_000)}`;
+  await system.result("solo", "second", { followUp: "first", messages: [{ role: "user", content }] });
+
+  for (const { userTexts } of system.model.requests.slice(3)) {
+    const [before, after] = userTexts.join().split(content);
+    expect([before.includes("Go."), after.includes("Go.")]).toEqual([true, false]);
+  }
+});
+
+test("a request that cannot be made shorter, or a wait that passes the deadline, fails at once", async () => {
+  const replies = [{ fail: "overflow" }, { fail: { status: 429, retryAfterSeconds: 600 } }];
+  const system = await deploy({ script: () => replies.shift() });
+  expect((await system.result("solo")).error.code).toBe("MODEL_ERROR");
+  expect((await system.result("solo", "late", { budget: { maxSeconds: 500 } })).error.message).toContain(
+    "429",
+  );
+});

@@ -84,11 +84,11 @@ test("limits end a run with its findings so far", async () => {
     status: "failed",
     error: { code: "MAX_ITERATIONS" },
     turns: 4,
-    text: "Finding 4.",
+    text: expect.stringMatching(/^Finding 4\.\n.*Finding 1\..*read/s),
   });
   expect(await result(system, "solo", { budget: { maxTokens: 9000 } })).toMatchObject({
     error: { code: "BUDGET_EXCEEDED" },
-    text: "Finding 2.",
+    text: expect.stringMatching(/^Finding 2\./),
     usage: { inputTokens: 6000 },
   });
 });

@@ -93,13 +93,13 @@ export function closeTurn(run: RunState, { note, repair }: Prompted): void {
   run.steering = [];
   run.stop = StopReason.UNSPECIFIED;
   run.held = undefined;
-  run.answer = undefined;
   run.paired = false;
 }
 
-export function splice(run: RunState, { head, messages, tail }: Folded): void {
+export function splice(run: RunState, { head, messages, tail, requestAt }: Folded): void {
   const whole = [...run.transcript, ...owedResults(run)];
   run.transcript = [...whole.slice(0, head), ...messages, ...unsigned(whole.slice(whole.length - tail))];
+  run.requestAt = requestAt ?? (head > run.requestAt ? run.requestAt : 0);
   run.paired = true;
   if (head < (run.counted?.messages ?? 0)) run.counted = undefined;
 }

@@ -6,11 +6,13 @@ import {
   Effect,
   type Entry,
   excerpt,
+  FINAL_TOOL,
   type Finished,
   type Input,
   type ModelFailed,
   type Outcome,
   OutcomeSchema,
+  parseArguments,
   type Replied,
   type Run,
   required,
@@ -170,6 +172,11 @@ function settle(run: RunState, settled: Settled): void {
   call.effect = settled.effect;
   call.outcome = required(settled.outcome, "outcome");
   if (run.started.applies) run.text = call.outcome.text;
+  // Steering may yet take the run on, and it must not lose this answer if it then fails.
+  if (call.use.name === FINAL_TOOL && !call.outcome.isError) {
+    const { answer } = parseArguments(call.use.arguments).values;
+    run.text = typeof answer === "string" ? answer : JSON.stringify(answer ?? null);
+  }
   if (call.outcome.state !== ActionState.UNSPECIFIED)
     run.actions.push(describeAction(run, call, call.outcome));
 }

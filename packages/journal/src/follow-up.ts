@@ -27,6 +27,8 @@ export async function inherit(
   if (dispatch.agentId !== agent && dispatch.agentId !== splitName(agent).id)
     throw refuse(`was ${agent}'s. Give that as agentID.`);
 
+  // Steering that is left over was reported as undelivered, and stays so.
+  run.steering = [];
   // Pairs the last calls with their results, as another turn would have.
   fold(run, entry({ case: "prompted", value: {} }));
   const { catalog, lineage, context: facts, mode, workspaceId, persona } = started;

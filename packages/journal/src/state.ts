@@ -20,7 +20,7 @@ import type {
   ToolUse,
   Usage,
 } from "@watchbill/protocol";
-import { callId, Effect, StopReason } from "@watchbill/protocol";
+import { callId, Effect, parentOf, StopReason } from "@watchbill/protocol";
 import { NO_SPEND, NO_USAGE } from "./spend.ts";
 
 /** One call of the current turn. */
@@ -69,6 +69,8 @@ export interface RunState {
   briefed?: Briefed;
   /** What the model has been sent, and its last reply. It only grows, except at a fold. */
   transcript: ChatMessage[];
+  /** Where the run's own request stands. In a follow-up or a fork, another run's conversation comes first. */
+  requestAt: number;
   turns: number;
   /** The last thing that the agent said: its answer, or its findings so far. */
   text: string;
@@ -126,6 +128,7 @@ export function freshState(started: Started): RunState {
   return {
     started,
     transcript: [...started.messages],
+    requestAt: started.earlier?.messages ?? (parentOf(started.id) ? started.messages.length - 1 : 0),
     turns: 0,
     text: "",
     stop: StopReason.UNSPECIFIED,

@@ -42,7 +42,9 @@ export interface TurnReport {
 
 /** Where a run stands when its code is consulted. All of it comes from the journal. */
 export interface View {
-  run: { id: string; agent: string; requester: string; turns: number };
+  run: { id: string; agent: string; requester: string; turns: number; turnsLeft: number };
+  /** A person has written something that the model will get with its next request. */
+  steered: boolean;
   /** `text` is what the user asked, and `context` is the dispatch's. */
   input: { text: string; context: { [key: string]: Json } };
   /** The system prompt in force. At first it is rendered from the declaration, as a Markdown agent's is. */
@@ -95,7 +97,7 @@ export type Directive = {
   | { next: "ask"; prompt?: Prompt }
   /** Only in the phase "replied". `calls` takes the place of the reply's own, which are matched by id. */
   | { next: "execute"; calls?: ToolCall[] }
-  /** If a person has steered the run meanwhile, the model is asked again instead. */
+  /** Ends the run. Steering that the model has not had is reported as undelivered. */
   | { next: "done"; output: Json; text?: string }
   | { next: "fail"; reason: string }
 );

@@ -24,7 +24,7 @@ export function testContext(world: TestWorld = {}): Context & { calls: ToolRepor
     });
   const calls: ToolReport[] = [];
   const view = {
-    run: { id: "test", agent: "code/test", requester: "test", turns: 0 },
+    run: { id: "test", agent: "code/test", requester: "test", turns: 0, turnsLeft: 25 },
     input: { text, context },
     system,
     tools: [...tools.keys()].map((name) => ({ name, description: name })),

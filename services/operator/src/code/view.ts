@@ -11,6 +11,7 @@ import {
 } from "@watchbill/journal";
 import { actionStateName, type ToolReport, type TurnReport, type View } from "@watchbill/protocol";
 import { offerIn } from "../core/answer.ts";
+import { reserve } from "../core/budget.ts";
 import type { Terms } from "../core/terms.ts";
 import { callsIn, messagesOf, toolCallOf } from "./messages.ts";
 
@@ -39,8 +40,10 @@ function phaseOf(run: RunState): View["phase"] {
 export function viewOf(run: RunState, terms: Terms): View {
   const { started, code } = run;
   const turn = lastTurn(run);
+  const turnsLeft = "refused" in reserve(run, terms, "") ? 0 : started.maxIterations - run.turns;
   return {
-    run: { id: started.id, agent: terms.agent.id, requester: started.requester, turns: run.turns },
+    run: { id: started.id, agent: terms.agent.id, requester: started.requester, turns: run.turns, turnsLeft },
+    steered: run.steering.length > 0,
     input: { text: requestOf(started), context: structuredClone(started.context ?? {}) },
     system: run.briefed?.system ?? "",
     tools: terms.agent.tools.map(({ name, description }) => ({ name, description })),

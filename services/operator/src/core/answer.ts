@@ -21,10 +21,12 @@ function structured(value: JsonValue, check: NonNullable<Terms["checkOutput"]>):
   return { answer: { text: JSON.stringify(value), output: fromJson(ValueSchema, value) } };
 }
 
-/** Models put JSON in a code fence, or after their plan's markers, however they are asked. */
+const MARKERS = /^(?:\s*\[STEP \d+ \w+\])+/;
+
+/** Models put JSON in a code fence, or after their plan and its markers, however they are asked. */
 function jsonIn(text: string): JsonValue {
-  const bare = text.replace(/<plan>[^<]*<\/plan>|\[STEP \d+ \w+\]/g, "").trim();
-  const fenced = /^```(?:json)?[ \t]*\r?\n(.*?)^```/ims.exec(bare)?.[1];
+  const fenced = /^```(?:json)?[ \t]*\r?\n(.*?)^```/ims.exec(text)?.[1];
+  const bare = text.replace(/^\s*<plan>.*?<\/plan>/s, "").replace(MARKERS, "");
   return JSON.parse(fenced ?? bare);
 }
 
@@ -33,6 +35,7 @@ function inText(text: string, { agent, checkOutput }: Terms): Offer {
     return {
       flaw: `A reply without a call does not end this run. Go on, or call ${FINAL_TOOL} with your answer.`,
     };
+  if (!text.trim()) return { flaw: "Your reply was empty. Go on, or give your answer." };
   if (!checkOutput) return { answer: { text } };
   try {
     return structured(jsonIn(text), checkOutput);

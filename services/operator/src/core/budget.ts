@@ -110,6 +110,7 @@ export function slice(run: RunState, { caller, child }: Pair, nowMs: number): Bu
   if (left.runs < 1) return { refused: "this run's share of maxRuns is used up" };
 
   const shares = unserved + 1;
+  if (left.turns < shares) return { refused: "too little of this run's share of maxTurns is left" };
   const allowance = {
     turns: Math.floor(left.turns / shares),
     tokens: Math.floor(left.tokens / shares),

@@ -3,13 +3,18 @@ import { excerpt } from "@watchbill/protocol";
 import { notesOn } from "./notes.ts";
 import type { Ending } from "./step.ts";
 
-const LIMITS = ["MAX_ITERATIONS", "BUDGET_EXCEEDED", "NO_PROGRESS"];
+const NOTES_BYTES_MAX = 8 * 1024;
 
-/** An agent that was stopped before it said anything has still found what its calls gave. */
+/** A run that was stopped short has found what the agent said, and also what its calls gave. */
 function findings(run: RunState, { error }: Ending): string {
-  if (run.text || !LIMITS.includes(error?.code ?? "")) return run.text;
-  const notes = new Set(notesOn([...run.transcript, ...owedResults(run)]));
-  return notes.size > 0 ? excerpt(["Stopped before an answer. So far:", ...notes].join("\n")) : "";
+  const own = [...run.transcript.slice(run.requestAt), ...owedResults(run)];
+  const madeCalls = own.some(({ blocks }) => blocks.some(({ kind }) => kind.case === "toolResult"));
+  if (!error || error.code === "CANCELLED" || !madeCalls || run.started.applies) return run.text;
+  const notes = excerpt(
+    ["Stopped before an answer. So far:", ...new Set(notesOn(own))].join("\n"),
+    NOTES_BYTES_MAX,
+  );
+  return [run.text, notes].filter(Boolean).join("\n\n");
 }
 
 /** The final entry. A run that ends badly keeps its findings so far. */

@@ -29,10 +29,9 @@ function advance(run: RunState, terms: Terms, nowMs: number): Step[] {
 
   const turn = open.length === 0 ? lastTurn(run) : undefined;
   const offer = turn && offerIn(turn, terms);
-  // With no code to say otherwise, an answer that is accepted ends the run.
+  // With no code to say otherwise, an answer that is accepted ends the run, unless steering can be given a turn.
   const answer = terms.agent.code ? run.answer : offer && "answer" in offer ? offer.answer : undefined;
-  if (answer && (run.steering.length === 0 || run.turns >= run.started.maxIterations))
-    return [{ kind: "finish", answer }];
+  if (answer && (run.answer || !canHearSteering(run, terms, nowMs))) return [{ kind: "finish", answer }];
 
   if (nowMs >= budgetOf(run).deadlineMs) {
     const value = failure("BUDGET_EXCEEDED", "The run passed its deadline. Raise maxSeconds.");
@@ -45,8 +44,16 @@ function advance(run: RunState, terms: Terms, nowMs: number): Step[] {
   return [nextTurn(run, terms, { flaw: offer && "flaw" in offer ? offer.flaw : undefined, nowMs })];
 }
 
-function awaitsCode({ code, answer, stop }: RunState): boolean {
-  return !code.asking && !answer && stop !== StopReason.CUT_OFF && stop !== StopReason.REFUSED;
+function canHearSteering(run: RunState, terms: Terms, nowMs: number): boolean {
+  return (
+    run.steering.length > 0 &&
+    nowMs < budgetOf(run).deadlineMs &&
+    nextTurn(run, terms, { nowMs }).kind !== "finish"
+  );
+}
+
+function awaitsCode({ code, stop }: RunState): boolean {
+  return !code.asking && stop !== StopReason.CUT_OFF && stop !== StopReason.REFUSED;
 }
 
 function unapplied({ actions: [action] }: RunState): Failure | undefined {

@@ -1,6 +1,6 @@
 import { owedResults, type RunState, staleTurns, turnCalls } from "@watchbill/journal";
 import { type Failure, type FaultCode, failure, StopReason } from "@watchbill/protocol";
-import { budgetOf, reserve } from "./budget.ts";
+import { reserve } from "./budget.ts";
 import { FROM_LOOP } from "./notes.ts";
 import type { Step } from "./step.ts";
 import type { Terms } from "./terms.ts";
@@ -23,7 +23,7 @@ function stopped(run: RunState, stale: number, flaw: string | undefined): Failur
     [
       run.stop === StopReason.CUT_OFF,
       "MODEL_ERROR",
-      "The model's reply was cut off, so none of it was run. Ask for less at once, or raise models.maxOutputTokens.",
+      "The model's reply was cut off, so none of it was run. A reply may have models.maxOutputTokens, or a third of what is left of the budget if that is less. Raise the one that binds, or ask for less at once.",
     ],
     [
       flaw !== undefined && run.repairs >= REPAIRS_MAX,
@@ -85,6 +85,6 @@ export function nextTurn(
   if (nowMs >= run.retryAtMs)
     return { kind: "askModel", request: { ...reservation, note, repair: flaw !== undefined } };
 
-  const untilMs = Math.min(run.retryAtMs, budgetOf(run).deadlineMs);
+  const untilMs = run.retryAtMs;
   return untilMs - nowMs > PAUSE_MS_MAX ? { kind: "setAlarm", atMs: untilMs } : { kind: "pause", untilMs };
 }

@@ -1,5 +1,5 @@
 import { type EntryInit, owedResults, type RunState } from "@watchbill/journal";
-import { type Block, type ChatMessage, excerpt } from "@watchbill/protocol";
+import { type Block, type ChatMessage, excerpt, type Folded } from "@watchbill/protocol";
 import { digestOf } from "./notes.ts";
 import { bytesIn, nextRequest } from "./size.ts";
 import type { Terms } from "./terms.ts";
@@ -58,6 +58,19 @@ function tailStart(whole: ChatMessage[], fits: { messages: number; bytes: number
   return start;
 }
 
+/** The run's request stays whole, and in its place between the notes on what came before and after it. */
+function foldBefore(
+  whole: ChatMessage[],
+  { start, requestAt, digestBytes }: { start: number; requestAt: number; digestBytes: number },
+): Pick<Folded, "head" | "messages" | "requestAt"> {
+  if (requestAt === 0) return { head: 1, messages: [digestOf(whole.slice(1, start), digestBytes)] };
+  const before = digestOf(whole.slice(0, Math.min(start, requestAt)), digestBytes / 2);
+  if (start <= requestAt) return { head: 0, messages: [before], requestAt: requestAt - start + 1 };
+  const request = { ...before, blocks: [...before.blocks, ...(whole[requestAt]?.blocks ?? [])] };
+  const after = digestOf(whole.slice(requestAt + 1, start), digestBytes / 2);
+  return { head: 0, messages: after.blocks.length > 0 ? [request, after] : [request], requestAt: 0 };
+}
+
 /**
  * The next change that the conversation needs to fit, if it needs one and one can be made. A fold keeps half
  * the window, so that many turns pass before the prompt cache is lost again.
@@ -73,7 +86,10 @@ export function refit(
   if (excessBytes <= 0 && run.transcript.length + owed.length <= window) return undefined;
 
   const whole = [...run.transcript, ...owed];
-  const spareBytes = room * BYTES_PER_TOKEN - (run.briefed?.sizeBytes ?? 0) - bytesIn(whole.slice(0, 1));
+  const spareBytes =
+    room * BYTES_PER_TOKEN -
+    (run.briefed?.sizeBytes ?? 0) -
+    bytesIn(whole.slice(run.requestAt, run.requestAt + 1));
   const start = tailStart(whole, { messages: window / 2, bytes: spareBytes / 2 });
 
   const newest = whole.at(-1);
@@ -85,6 +101,6 @@ export function refit(
   if (!start) return undefined;
 
   const digestBytes = Math.max(4 * RESULT_BYTES_MIN, Math.min(DIGEST_BYTES_MAX, spareBytes / 4));
-  const messages = [digestOf(whole.slice(1, start), digestBytes)];
-  return { case: "folded", value: { head: 1, messages, tail: whole.length - start } };
+  const change = foldBefore(whole, { start, requestAt: run.requestAt, digestBytes });
+  return { case: "folded", value: { ...change, tail: whole.length - start } };
 }

@@ -2,10 +2,10 @@ import { create } from "@bufbuild/protobuf";
 import { type EntryInit, publishEvent, usesOf } from "@watchbill/journal";
 import { EventSchema, excerpt, failure, messageOf, StopReason } from "@watchbill/protocol";
 import type { Scene } from "../context.ts";
-import { costOf } from "../core/budget.ts";
+import { budgetOf, costOf } from "../core/budget.ts";
 import type { Request } from "../core/step.ts";
 import { knownEffect } from "../core/terms.ts";
-import { estimateTokens } from "../core/window.ts";
+import { estimateTokens, refit } from "../core/window.ts";
 import { ModelError, type ModelReply } from "../models/index.ts";
 import { chatSpan, usageAttributes } from "../spans.ts";
 import { termsOf } from "../terms.ts";
@@ -64,7 +64,9 @@ function failed({ run, terms, log }: Scene, error: unknown): EntryInit {
   const attempts = run.modelFailures + 1;
   const backoffMs = FIRST_RETRY_MS * 2 ** run.modelFailures * (1 + Math.random() / 2);
   const waitMs = known?.overflow ? 0 : (known?.retryAfterMs ?? backoffMs);
-  const again = (known?.retryable || known?.overflow) && attempts < ATTEMPTS_MAX;
+  const overflowedAt = known?.overflow ? estimateTokens(run) * OVERFLOW_SHARE : 0;
+  const mayPass = overflowedAt ? refit({ ...run, roomTokens: overflowedAt }, terms) : known?.retryable;
+  const again = Boolean(mayPass) && attempts < ATTEMPTS_MAX && Date.now() + waitMs < budgetOf(run).deadlineMs;
   const fallsBack =
     terms.agent.fallback !== undefined &&
     !run.fellBack &&
@@ -76,7 +78,7 @@ function failed({ run, terms, log }: Scene, error: unknown): EntryInit {
       failure: failure("MODEL_ERROR", messageOf(error)),
       billable: known?.billable ?? true,
       retryAtMs: fallsBack ? 0 : again ? Date.now() + waitMs : undefined,
-      overflowedAt: known?.overflow ? estimateTokens(run) * OVERFLOW_SHARE : 0,
+      overflowedAt,
       fallsBack,
     },
   };
