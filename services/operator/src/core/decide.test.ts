@@ -32,9 +32,12 @@ const replied = (names, more) => ({
   value: {
     turn: 1,
     stop: StopReason.COMPLETE,
-    blocks: names.map((name) => ({
-      kind: { case: "toolUse", value: { name, arguments: '{"task":"Go."}' } },
-    })),
+    blocks: [
+      { kind: { case: "text", value: "So." } },
+      ...names.map((name) => ({
+        kind: { case: "toolUse", value: { name, arguments: '{"task":"Go."}' } },
+      })),
+    ],
     effects: names.map((name) =>
       name === "read" || name === "invoke_agent" ? Effect.READ : Effect.UNSPECIFIED,
     ),
