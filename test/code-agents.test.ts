@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
-import { linesOf, scratch } from "./support/folders.ts";
+import { linesOf, scratch, writeFiles } from "./support/folders.ts";
 import { call, calls, held } from "./support/model.ts";
 
 const examples = { code: { folder: resolve("examples/agents") } };
@@ -240,4 +240,41 @@ test.each([
   });
   const { text, error } = await system.result("brief");
   expect([text, error, system.model.requests.at(-1).results.length]).toEqual(["Read.", undefined, 2]);
+});
+
+test("the context gives a whole text, or throws", async () => {
+  const system = await deploy({
+    settings:
+      trusting(`export default agent({ id: "whole", version: "1", tools: ["read", "grep"], init: () => null,
+      async step(_, { files }) {
+        const tries = [files.read("long"), files.read("long", { start: 1 }), files.read("wide", { start: 1 }),
+          files.grep("line", "long"), files.grep("x", "wide"), files.read("long", { end: 1 })];
+        return { state: await Promise.all(tries.map((one) => one.catch((error) => error.message))), done: true };
+      },
+      output: (state) => state });`),
+    script: () => ({ text: "Unused." }),
+  });
+  writeFiles(system.workspace, { long: "a line\n".repeat(4000), wide: "x".repeat(20000) });
+  const { output } = await system.result("whole");
+  expect(output).toEqual([...Array(5).fill(expect.stringContaining("too long")), "a line\n"]);
+});
+
+test("a steer does not repeat a last step that took a turn", async () => {
+  const system = await deploy({
+    settings: trusting(`export default agent({ id: "once", version: "1", tools: ["bash"], init: () => null,
+      async step(state, ctx) {
+        await ctx.turn();
+        await ctx.tools.call("bash", { command: "echo x >> ledger" });
+        await ctx.commit("paged");
+        return { state, done: true };
+      },
+      output: (state) => state });`),
+    script: () => ({ text: "Page." }),
+  });
+  await system.publish(dispatch("once", "a"));
+  const { approvals } = await system.waiting("a");
+  await system.http("POST", "/v1/runs/a/steer", { text: "Hurry." });
+  await system.approve(approvals[0].id);
+  expect(await system.finished("a")).toMatchObject({ status: "completed", commits: ["paged"] });
+  expect(linesOf(system.workspace, "ledger")).toEqual(["x"]);
 });

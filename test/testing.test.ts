@@ -66,7 +66,7 @@ test("each kind of expectation can hold, and can fail", async () => {
     ],
     [{ calls: { tool: "read", result: "A" } }, { calls: { tool: "read", result: "B" } }, 'contain "B"'],
     [
-      { never: { tool: "read", arguments: { path: "a" } } },
+      { never: { tool: "read", arguments: { path: { equals: "a" } } } },
       { never: { tool: "read", arguments: { path: { matches: "^a" } } } },
       "should never happen",
     ],
@@ -93,6 +93,30 @@ test("each kind of expectation can hold, and can fail", async () => {
       { ...base, replies: { lead: [calls({ ...read, expect: { error: false } }), "Done."] } },
       "read: its error should be false",
     ],
+  ]);
+});
+
+test("a never that could not fail is an error, and the most specific approval decides", async () => {
+  const never = (values) => ({ ...base, expect: { never: { tool: "read", arguments: values } } });
+  await expectOutcomes([
+    [never({ path: "b." })],
+    [never({ path: "a." }), "should never happen"],
+    [never({ path: ["a", "txt"] }), "should never happen"],
+    [never({ path: { contain: "a" } }), "arguments.path is no text check"],
+    [never({ path: { matches: "(" } }), "Invalid regular expression"],
+    [never({ start: "1" }), "must be a number"],
+    [
+      "agent: lead\nprompt: Go.\nreplies: {lead: Done.}\nexpect:\n  never:\n    tool: read\n    arguments:\n      file: a\n",
+      "8: arguments.file is not one that the tool has",
+    ],
+    ...[{ tool: "write" }, { agent: "lead" }].map((which) => [
+      {
+        ...base,
+        approvals: [{ ...which, decision: "deny" }, "approve"],
+        replies: { lead: [calls(write), calls(call("write", { path: "b", content: "B" })), "Done."] },
+        expect: { files: { "a.txt": false, b: false } },
+      },
+    ]),
   ]);
 });
 
@@ -390,4 +414,21 @@ test("a run of code is judged again without loading it, and is not made a scenar
     ],
   });
   expect((await watchbill(["test", "--from-run", "r"], { cwd })).stderr).toContain("written in code");
+});
+
+test("an agent in code is judged as it was pinned, with or without its folder", async () => {
+  const code = { folder: fileURLToPath(new URL("../examples/agents", import.meta.url)) };
+  const cwd = scratch({ "watchbill.yaml": json({ code }) });
+  const model = await startModel(plays({}));
+  const real = ["--model", "ollama/scripted", "--base-url", model.url];
+  await watchbill(["run", "raise-limit", "Go.", "--id", "r", ...real], { cwd });
+  for (const settings of [{ code }, {}]) {
+    writeFiles(cwd, { "watchbill.yaml": json(settings) });
+    const { stdout, stderr } = await watchbill(["replay", "r", ...real], { cwd });
+    expect(stdout).toMatch(/^code\/raise-limit .* as the run pinned it.\s+0 of 1 calls/);
+    expect(stderr).not.toContain("raise-limit");
+  }
+  expect((await watchbill(["test", "--from-run", "r"], { cwd })).stderr).toContain(
+    "cannot become a scenario",
+  );
 });

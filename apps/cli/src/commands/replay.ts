@@ -21,7 +21,7 @@ function heading({ id, agent, tool, arguments: values }: Rejudged): string {
   return `${id}  ${agent}: ${tool} ${oneLine(JSON.stringify(values), 160)}`;
 }
 
-function describe({ calls, agents }: Replay): string {
+function describe({ calls, agents, asPinned }: Replay): string {
   const differing = calls.filter(({ differs }) => differs);
   const unsure = [...new Set(calls.flatMap(({ notRejudged }) => notRejudged))].map(
     (what) =>
@@ -30,6 +30,9 @@ function describe({ calls, agents }: Replay): string {
   return [
     ...agents.map(({ agent, diff }) =>
       diff ? `${agent} has changed:\n${diff}` : `${agent} no longer exists.`,
+    ),
+    ...asPinned.map(
+      (agent) => `${agent} is written in code, which is not loaded. It is judged as the run pinned it.`,
     ),
     ...differing.map(
       (call) =>

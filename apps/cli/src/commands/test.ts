@@ -36,14 +36,11 @@ function exportConversation(last: string, invocation: Invocation): Promise<Expor
 }
 
 /** Writes the scenario into the space of the run's agent, and gives its file. */
-async function record(
-  id: string,
+function record(
+  { id, conversation, scenario }: { id: string; conversation: ExportRunResponse[]; scenario: string },
   spaces: string,
   { sources }: Loaded,
-  invocation: Invocation,
-): Promise<string> {
-  const conversation = await exportConversation(id, invocation);
-  const scenario = scenarioOf(conversation);
+): string {
   const [agent = ""] = conversation.map((exported) => agentOf(readTree(exported).root.started));
   const source = sources.get(agent);
   if (!source)
@@ -72,6 +69,9 @@ export async function test(
   } = checkSetup({ ...invocation, spaces: folder ?? invocation.spaces });
   if (baseUrl && !model)
     throw new Fault("INVALID_SETTINGS", "--base-url needs --model, to say what is served there.");
+  const conversation = fromRun ? await exportConversation(fromRun, invocation) : [];
+  // First, since no other remedy helps a run that cannot become a scenario.
+  const scenario = fromRun ? scenarioOf(conversation) : "";
   if (fromRun && !named && !existsSync("spaces"))
     throw new Fault(
       "INVALID_SETTINGS",
@@ -86,7 +86,7 @@ export async function test(
   );
   const problems = loaded.problems.filter(isError);
   problems.forEach(showProblem);
-  const recorded = fromRun && (await record(fromRun, spaces, loaded, invocation));
+  const recorded = fromRun && record({ id: fromRun, conversation, scenario }, spaces, loaded);
   const sources = findScenarios(spaces).filter(({ file, name }) =>
     recorded ? file === recorded : `${file}\n${name}`.toLowerCase().includes(filter.toLowerCase()),
   );

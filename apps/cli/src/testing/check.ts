@@ -4,6 +4,7 @@ import type { Run } from "@watchbill/sdk";
 import { builtinTools } from "@watchbill/tool-runner";
 import type { CallCheck, Expectations } from "./format.ts";
 import { fits, shown, type TextCheck, textMiss } from "./match.ts";
+import { occursIn, unfit } from "./never.ts";
 import type { Rig } from "./rig.ts";
 import type { Miss } from "./scenario.ts";
 import type { Line } from "./script.ts";
@@ -53,14 +54,16 @@ function inOrder(key: string, checks: CallCheck[], calls: MadeCall[]): Miss[] {
   return [];
 }
 
-/** A misspelt name in `never` would pass for ever. */
-function unknownName({ tool, agent }: CallCheck, { agents }: Rig): string | undefined {
+/** A misspelling in `never` would pass for ever. */
+function neverFits({ tool, agent, arguments: values = {} }: CallCheck, { agents }: Rig): Miss | undefined {
   if (agent && !agents.some((one) => isAgent(agent, qualifiedName(one))))
-    return `There is no agent ${agent}.`;
-  const tools = [...builtinTools, ...agents.flatMap((one) => one.tools)];
-  return tools.some(({ name }) => name === tool)
-    ? undefined
-    : `No agent has a tool ${tool}, so this checks nothing.`;
+    return { at: ["agent"], message: `There is no agent ${agent}.` };
+  const tools = [...builtinTools, ...agents.flatMap((one) => one.tools)].filter(({ name }) => name === tool);
+  if (tools.length === 0) return { at: [], message: `No agent has a tool ${tool}, so this checks nothing.` };
+  const faults = tools.map(({ inputSchema }) =>
+    unfit(values, JSON.parse(inputSchema || "{}"), ["arguments"]),
+  );
+  return faults.every(Boolean) ? faults[0] : undefined;
 }
 
 /** Places are relative to `expect`. */
@@ -94,12 +97,11 @@ export function checkRun(
   for (const [index, check] of (expect.calls ?? []).entries())
     miss(!calls.some((call) => meets(check, call)) && absence(check, calls), "calls", index);
   for (const [index, check] of (expect.never ?? []).entries()) {
-    const made = calls.filter((call) => meets(check, call));
-    miss(
-      made.length > 0 ? `This should never happen, but did:${listed(made)}` : unknownName(check, rig),
-      "never",
-      index,
-    );
+    const { arguments: values = {}, ...rest } = check;
+    const made = calls.filter((call) => meets(rest, call) && occursIn(values, call.arguments));
+    const fault = neverFits(check, rig);
+    if (fault) miss(fault.message, "never", index, ...fault.at);
+    else miss(made.length > 0 && `This should never happen, but did:${listed(made)}`, "never", index);
   }
   misses.push(...inOrder("order", expect.order ?? [], calls));
   const actions = calls.filter(({ state }) => state);

@@ -33,7 +33,7 @@ export const textCheck = z.preprocess(
 
 export type TextCheck = z.output<typeof textCheck>;
 
-function isRecord(value: unknown): value is Record<string, unknown> {
+export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 

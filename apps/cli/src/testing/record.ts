@@ -108,7 +108,7 @@ export function scenarioOf(conversation: ExportRunResponse[]): string {
     if (inCode)
       throw new Fault(
         "INVALID_REQUEST",
-        `${inCode} is written in code, which a test does not load. Use \`watchbill replay\` on this run.`,
+        `${inCode} is written in code, which a test does not load, so this run cannot become a scenario. \`watchbill replay ${root.started.id}\` judges its calls by today's rules.`,
       );
     const { id, applies, persona } = root.started;
     if (!root.finished) throw new Fault("INVALID_REQUEST", `${id} has not ended. Wait for it, or cancel it.`);

@@ -30,6 +30,8 @@ export interface Rejudged {
 export interface Replay {
   calls: Rejudged[];
   agents: { agent: string; change: "changed" | "removed"; diff?: string }[];
+  /** The agents in code, which are judged as the run pinned them. */
+  asPinned: string[];
 }
 
 interface Today {
@@ -89,6 +91,7 @@ export function replayTree(exported: ExportRunResponse, today: Today): Replay {
     calls: readTree(exported).calls.flatMap((call) =>
       call.grounds ? rejudge(call, call.grounds, today) : [],
     ),
+    asPinned: exported.agents.filter(({ code }) => code).map(qualifiedName),
     agents: exported.agents.flatMap((pinned): Replay["agents"] => {
       const agent = qualifiedName(pinned);
       const now = today.agents.find((one) => qualifiedName(one) === agent);

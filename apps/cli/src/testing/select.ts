@@ -26,13 +26,14 @@ export function selects(selector: Selector, call: Selectable): boolean {
   );
 }
 
-/**
- * Hands out prepared answers. Of those that fit a call, the ones that name the most arguments are given in
- * turn, and the last of them again.
- */
+/** An argument counts for more than the tool, and the tool for more than the agent. */
+function detail({ tool, agent, arguments: values }: Selector): number {
+  return 4 * Object.keys(values ?? {}).length + (tool ? 2 : 0) + (agent ? 1 : 0);
+}
+
+/** Hands out prepared answers. Of those that fit a call, the most specific are given in turn, and the last again. */
 export function dispenser<Entry extends Selector>(entries: Entry[]): (call: Selectable) => Entry | undefined {
   const given = new Set<Entry>();
-  const detail = (entry: Entry): number => Object.keys(entry.arguments ?? {}).length;
   return (call) => {
     const fitting = entries.filter((entry) => selects(entry, call));
     const most = Math.max(...fitting.map(detail));

@@ -37,15 +37,21 @@ export async function loadToday(
 ): Promise<Pick<Loaded, "agents" | "problems">> {
   const options = await loadOptions(setup, settings, env);
   const tools = discovered(pinned, settings);
-  const folder = codeFolder(settings);
   const inCode = pinned.filter(({ code }) => code);
   // Enough for other agents to find them by.
   const outlines = inCode.map(({ code, id, name, description }) =>
-    create(CodeAgentSchema, { code, file: id, frontMatter: JSON.stringify({ id, name, description }) }),
+    create(CodeAgentSchema, {
+      code,
+      file: id,
+      frontMatter: JSON.stringify({ id, name: name || undefined, description: description || undefined }),
+    }),
   );
   const { agents, problems } = await load(spaces, {
     ...options,
-    code: folder ? { folder, agents: outlines } : undefined,
+    code:
+      inCode.length > 0 || settings.code
+        ? { folder: codeFolder(settings) ?? spaces, agents: outlines }
+        : undefined,
     builtins: [...options.builtins, ...tools.filter(({ resource }) => !resource)],
     offer: {
       resources: settings.resources,
@@ -53,7 +59,7 @@ export async function loadToday(
       tools: [...(options.offer?.tools ?? []), ...tools],
     },
   });
-  const asPinned = (agent: AgentDefinition): AgentDefinition =>
-    (agent.code && inCode.find((one) => qualifiedName(one) === qualifiedName(agent))) ?? agent;
-  return { agents: agents.map(asPinned), problems };
+  const isPinned = (agent: AgentDefinition): boolean =>
+    inCode.some((one) => qualifiedName(one) === qualifiedName(agent));
+  return { agents: [...agents.filter((agent) => !isPinned(agent)), ...inCode], problems };
 }

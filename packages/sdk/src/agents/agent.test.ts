@@ -79,7 +79,7 @@ test.each([
   expect(await advance()).toEqual({ next: "fail", reason: expect.stringContaining(message) });
 });
 
-test("a commit goes out with its step's checkpoint, and a step that is done does not repeat for a steer", async () => {
+test("a commit goes out with its step's checkpoint", async () => {
   const advance = await begun({
     init: (input) => [input.file],
     async step(state, ctx) {
@@ -91,13 +91,9 @@ test("a commit goes out with its step's checkpoint, and a step that is done does
   expect(await advance()).toEqual({ next: "call", calls: [{ name: "page", arguments: {} }] });
   const done = await advance({ calls: [{ name: "page", arguments: {}, text: "sent" }] });
   expect(done).toMatchObject({ next: "done", output: ["f", "sent"], commits: ["paged"] });
-  expect(await advance({ state: done.state, phase: "replied" })).toEqual({
-    next: "done",
-    output: ["f", "sent"],
-  });
 });
 
-test("react takes turns until final, and reads a steer that follows it", async () => {
+test("react takes turns until final", async () => {
   const advance = await begun(react({ system: "Fix it.", tools: ["read"], window: 8 }));
   const prompt = { tools: ["read", "final"], window: 8 };
   const system = "Base.\n\n<instructions>\nFix it.\n</instructions>";
@@ -108,13 +104,38 @@ test("react takes turns until final, and reads a steer that follows it", async (
   expect(await advance({ system, state, phase: "executed" })).toEqual({ next: "ask", prompt });
   const done = await advance({ state, phase: "executed", turns: [turn({ text: "Fixed." })] });
   expect(done).toMatchObject({ next: "done", output: "Fixed.", text: "Fixed." });
-  expect(await advance({ state: done.state, phase: "replied" })).toEqual({ next: "execute" });
-  const steered = {
-    state: done.state,
-    phase: "executed",
-    turns: [turn({ text: "{}", output: { ok: true } })],
-  };
-  expect(await advance(steered)).toMatchObject({ next: "done", output: { ok: true } });
+});
+
+const steered = {
+  steered: true,
+  run: { turnsLeft: 1 },
+  phase: "executed",
+  turns: [turn({ text: "First." })],
+};
+
+test("react goes on for a steer that comes with final, while turns remain", async () => {
+  const advance = await begun(react());
+  expect((await advance(steered)).next).toBe("again");
+  expect(await advance({ ...steered, run: { turnsLeft: 0 } })).toMatchObject({
+    next: "done",
+    output: "First.",
+  });
+});
+
+test("a steer neither takes back an answer that was acted on, nor lets a withheld one return", async () => {
+  const advance = await begun({
+    async step(_, ctx) {
+      let answer;
+      while (!answer) ({ answer } = await ctx.turn());
+      await ctx.tools.call("page");
+      return { state: answer.text, done: true };
+    },
+  });
+  const calls = [{ name: "page", arguments: {}, text: "sent" }];
+  expect(await advance({ ...steered, calls })).toMatchObject({ next: "done", output: "First." });
+  const { state } = await advance(steered);
+  expect((await advance({ ...steered, state, turns: [] })).next).toBe("ask");
+  expect((await advance({ state, calls, turns: [turn({ text: "Second." })] })).output).toBe("Second.");
 });
 
 test.each([

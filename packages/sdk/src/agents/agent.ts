@@ -3,7 +3,7 @@ import type { Context, Input } from "./context.ts";
 import { type Agent, declare, kebab, TRAITS, type Traits } from "./declaration.ts";
 import { asJson } from "./json.ts";
 import { callable, checkOptions, count, names, text } from "./options.ts";
-import { replay } from "./replay.ts";
+import { awaitsHearing, replay } from "./replay.ts";
 
 /** Each of these stands until a later turn gives it again. */
 export interface TurnOptions {
@@ -43,8 +43,8 @@ export interface AgentOptions<State> extends Traits, Behavior<State> {
 
 type Checkpoint = {
   state: Json;
-  /** The last step was done and took no turn, so it would not read a steer, only repeat its effects. */
-  closed?: boolean;
+  /** What the step in progress has had so far. Stored so that an answer once withheld stays withheld. */
+  had?: Pick<View, "calls" | "turns">;
 };
 
 export const TURN = { system: text, tools: names, window: count };
@@ -91,19 +91,27 @@ export function agent<State>(options: AgentOptions<State>): Agent {
   function begin(view: View): Promise<Directive> {
     return replay(view, async (ctx) => {
       const state = asJson((await init(ctx.input, ctx)) ?? null, "state");
-      return { next: "again", state: { state } satisfies Checkpoint };
+      return { next: "again", state: { state } };
     });
   }
 
-  function takeStep(view: View, { state }: Checkpoint): Promise<Directive> {
-    return replay(view, async (ctx, turn) => {
+  async function takeStep(given: View, { state, had }: Checkpoint): Promise<Directive> {
+    const calls = [...(had?.calls ?? []), ...given.calls];
+    const turns = [...(had?.turns ?? []), ...given.turns];
+    const view = { ...given, calls, turns };
+    let withheld = false;
+    const directive = await replay(view, async (ctx, turn, isCaughtUp) => {
       const commits: Json[] = [];
-      let turned = false;
       const next = await step(structuredClone(state) as State, {
         ...ctx,
-        turn(given = {}) {
-          turned = true;
-          return turn(promptOf(given, view, declared));
+        turn(asked = {}) {
+          const report = turn(promptOf(asked, view, declared));
+          // An answer that the step has acted on stands, or the step would repeat its effects.
+          if (!awaitsHearing(view) || !isCaughtUp()) return report;
+          return report.then(({ answer, ...rest }) => {
+            withheld ||= answer !== undefined;
+            return rest;
+          });
         },
         commit(value) {
           commits.push(asJson(value, "The committed value"));
@@ -112,15 +120,17 @@ export function agent<State>(options: AgentOptions<State>): Agent {
       });
       if (typeof next?.done !== "boolean")
         throw new TypeError("step must return {state, done}, where done is true or false.");
-      const saved: Checkpoint = { state: asJson(next.state ?? null, "state") };
+      const saved = { state: asJson(next.state ?? null, "state") };
       if (!next.done) return { next: "again", state: saved, commits };
-      return { ...(await finish(saved.state)), state: { ...saved, closed: !turned }, commits };
+      return { ...(await finish(saved.state)), state: saved, commits };
     });
+    if (!withheld || (directive.next !== "call" && directive.next !== "ask")) return directive;
+    const seen = turns.map((one) => (one === turns.at(-1) ? { ...one, answer: undefined } : one));
+    return { next: "again", state: asJson({ state, had: { calls, turns: seen } }, "state") };
   }
 
   async function advance(view: View): Promise<Directive> {
     const checkpoint = view.state as Checkpoint | undefined;
-    if (checkpoint?.closed) return replay(view, () => finish(checkpoint.state));
     if (view.phase === "failed") return { next: "fail", reason: view.failure ?? "The model failed." };
     if (view.phase === "replied") return { next: "execute" };
     return checkpoint ? takeStep(view, checkpoint) : begin(view);

@@ -210,3 +210,30 @@ test.each([
 ])("refuses bad options (%#)", (make, message) => {
   expect(make).toThrow(message);
 });
+
+test.each(["answered", "final"])("a steer is heard while turns remain: %s", async (view) => {
+  const next = async (turnsLeft) =>
+    (await direct({}, { ...VIEWS[view], steered: true, run: { turnsLeft } })).next;
+  expect([await next(1), await next(0)]).toEqual(["ask", "done"]);
+});
+
+test.each([
+  [{ processors: [{ afterResults: (_, all) => all.map((one) => ({ ...one, text: "***" })) }] }, "***"],
+  [{ followupPrompt: new FollowupPromptBuilder({ includeLastToolResult: false }) }, "not shown"],
+])("a follow-up masks the results that a cancelled run left (%#)", async (options, text) => {
+  const view = { ...start, history: () => [user, assistant, toolMessage("secret"), user] };
+  const { prompt } = await direct(options, view);
+  expect(prompt.messages.slice(1)).toEqual([
+    user,
+    assistant,
+    toolMessage(expect.stringContaining(text)),
+    user,
+  ]);
+});
+
+test("a tree that is cut still goes into the first prompt", async () => {
+  const ctx = testContext({ tools: { tree: "a\n[… 9 of 20000 bytes left out …]\nz" } });
+  await expect(ctx.files.tree()).rejects.toThrow("too long");
+  const { messages } = await new InitialPromptBuilder({ includeCodemap: true }).build(ctx, { text: "Go." });
+  expect(messages.at(-1).content).toContain("left out");
+});

@@ -13,7 +13,7 @@ type Repo = { repo?: string };
 
 /**
  * How code reaches the world. Every call passes the gate and is journaled. `tools.call` reports a denial or
- * an error; the others give the result's text, or throw a ToolError.
+ * an error; the others give the result's whole text, or throw a ToolError.
  */
 export interface Context {
   run: View["run"];
@@ -51,10 +51,28 @@ export class ToolError extends Error {
   override readonly name = "ToolError";
   readonly report: ToolReport;
 
-  constructor(report: ToolReport) {
-    super(`${report.name}: ${report.text}`);
+  constructor(report: ToolReport, reason: string = report.text) {
+    super(`${report.name}: ${reason}`);
     this.report = report;
   }
+}
+
+/** The notices with which a result is cut: in the middle, after a page of `read`, and in a line of `grep`. */
+const CUTS = [
+  /\n\[… \d+ of \d+ bytes left out …\]\n/,
+  /\n\[(The file has \d+ bytes\. Read on|Line \d+ is cut after) [^\n]*start=\d+\.\]$/,
+];
+const CUT_LINE = / \[\.\.\. (omitted end of long line|\d+ more match(es)?)\]$/m;
+
+/** Code would take a part for the whole, and might write it back. */
+function wholeText(report: ToolReport): string {
+  const { name, text, isError } = report;
+  if (isError) throw new ToolError(report);
+  if (!CUTS.some((cut) => cut.test(text)) && !(name === "grep" && CUT_LINE.test(text))) return text;
+  throw new ToolError(
+    report,
+    "The result is too long to be given whole. Ask for less, or use ctx.tools.call() for the cut text.",
+  );
 }
 
 export type Perform = (name: string, args: JsonRecord) => Promise<ToolReport>;
@@ -67,9 +85,7 @@ export function contextOf(
     perform(name, asRecord(args, `${name}'s arguments`));
 
   function textOf(name: string, args?: object): Promise<string> {
-    const text = call(name, args).then((report) =>
-      report.isError ? Promise.reject(new ToolError(report)) : report.text,
-    );
+    const text = call(name, args).then(wholeText);
     // Code may be abandoned before it awaits this, and an unhandled rejection would end the operator.
     text.catch(() => {});
     return text;

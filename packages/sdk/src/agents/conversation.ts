@@ -43,3 +43,24 @@ export function changeFrom(
   if (added) change.note = added.content;
   return Object.keys(change).length > 0 ? change : undefined;
 }
+
+/** Passes the results of the last reply, if the history has any, through `process`. */
+export async function withLastResults(
+  history: Message[],
+  process: (results: ToolReport[]) => Promise<ToolReport[]>,
+): Promise<Message[]> {
+  const at = history.findLastIndex(({ role }) => role === "assistant");
+  const after = history.slice(at + 1);
+  const results = (history[at]?.tool_calls ?? []).flatMap((call) => {
+    const found = after.find(({ tool_call_id }) => tool_call_id === call.id);
+    return found ? [{ ...call, text: found.content, isError: found.is_error ?? false }] : [];
+  });
+  if (results.length === 0) return history;
+  const processed = await process(results);
+  if (canonical(processed) === canonical(results)) return history;
+  return [
+    ...history.slice(0, at + 1),
+    ...processed.map(messageOf),
+    ...after.filter(({ role }) => role !== "tool"),
+  ];
+}

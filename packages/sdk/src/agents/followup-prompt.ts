@@ -29,10 +29,15 @@ export class FollowupPromptBuilder {
     this.options = options;
   }
 
+  /** The results as the model may see them. */
+  shown(results: ToolReport[]): ToolReport[] {
+    return this.options.includeLastToolResult === false ? results.map(withheld) : results;
+  }
+
   /** `history` ends with the reply that made the calls. */
   async build(_ctx: Context, history: Message[], toolResults: ToolReport[]): Promise<BuiltPrompt> {
-    const { includeLastToolResult = true, maxHistoryTurns } = this.options;
-    const results = includeLastToolResult ? toolResults : toolResults.map(withheld);
+    const { maxHistoryTurns } = this.options;
+    const results = this.shown(toolResults);
     const kept = maxHistoryTurns ? lastTurns(history, maxHistoryTurns) : history;
     return { messages: [...kept, ...results.map(messageOf)] };
   }

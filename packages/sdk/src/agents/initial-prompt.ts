@@ -32,6 +32,13 @@ async function filesFor(ctx: Context, input: Input): Promise<string[]> {
   return reports.flatMap((one) => (one.isError ? [] : [`The file ${one.arguments.path}:\n${one.text}`]));
 }
 
+/** A tree that is cut still helps the model, and says that it is cut. */
+async function treeFor(ctx: Context): Promise<string> {
+  const report = await ctx.tools.call("tree");
+  if (report.isError) throw new ToolError(report);
+  return report.text;
+}
+
 /** Builds the first request. */
 export class InitialPromptBuilder {
   readonly options: InitialPromptOptions;
@@ -49,7 +56,7 @@ export class InitialPromptBuilder {
     const { system = "", includeFileContent, includeCodemap } = this.options;
     const [files, tree] = await Promise.all([
       includeFileContent ? filesFor(ctx, input) : [],
-      includeCodemap ? ctx.files.tree() : undefined,
+      includeCodemap ? treeFor(ctx) : undefined,
     ]);
     const data = tree === undefined ? files : [`The workspace:\n${tree}`, ...files];
     const history = ctx.history();

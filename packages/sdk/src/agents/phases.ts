@@ -1,11 +1,12 @@
 import type { Directive, Message, ToolCall, TurnReport, View } from "@watchbill/protocol";
 import type { Context } from "./context.ts";
-import { type BuiltPrompt, changeFrom, checkPrompt, messageOf } from "./conversation.ts";
+import { type BuiltPrompt, changeFrom, checkPrompt, messageOf, withLastResults } from "./conversation.ts";
 import type { FollowupPromptBuilder } from "./followup-prompt.ts";
 import type { InitialPromptBuilder } from "./initial-prompt.ts";
 import { asJson, canonical } from "./json.ts";
 import type { LLMOutputHandler, Outcome } from "./output-handler.ts";
 import { chain, type Processor } from "./processors.ts";
+import { awaitsHearing } from "./replay.ts";
 
 export interface Builders {
   initialPrompt: InitialPromptBuilder;
@@ -42,7 +43,8 @@ export async function directPhase(builders: Builders, view: View, ctx: Context):
   }
 
   async function follow(outcome: Outcome): Promise<Directive> {
-    if (outcome?.type === "done") return finish(outcome.output);
+    if (outcome?.type === "done")
+      return awaitsHearing(view) ? ask({ messages: standing() }) : finish(outcome.output);
     if (outcome?.type === "fail") return { next: "fail", reason: String(outcome.reason) };
     if (outcome?.type === "retry") {
       const content = `Try again. The reason: ${outcome.reason}`;
@@ -67,7 +69,14 @@ export async function directPhase(builders: Builders, view: View, ctx: Context):
     ...(await directive),
     state: 0,
   });
-  if (view.phase === "start" || !response) return checkpoint(ask(await initialPrompt.build(ctx, ctx.input)));
+  if (view.phase === "start" || !response) {
+    // The run that this one follows up may have ended before its last results were processed.
+    const history = await withLastResults(ctx.history(), async (left) =>
+      followupPrompt.shown(await through("afterResults", left)),
+    );
+    const resumed = { ...ctx, history: () => structuredClone(history) };
+    return checkpoint(ask(await initialPrompt.build(resumed, ctx.input)));
+  }
   if (view.phase === "replied") {
     const reply = await through("afterReply", {
       ...response,
@@ -78,6 +87,8 @@ export async function directPhase(builders: Builders, view: View, ctx: Context):
   }
   const processed = await through("afterResults", results);
   return checkpoint(
-    answer ? finish(answered) : ask(await followupPrompt.build(ctx, ctx.history(), processed)),
+    answer && !awaitsHearing(view)
+      ? finish(answered)
+      : ask(await followupPrompt.build(ctx, ctx.history(), processed)),
   );
 }

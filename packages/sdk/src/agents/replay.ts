@@ -7,7 +7,17 @@ const CATCH_UP_MS = 10_000;
 const CALL_CHARACTERS_SHOWN = 200;
 
 type Call = Omit<ToolCall, "id">;
-type Code = (ctx: Context, turn: (prompt: Prompt) => Promise<TurnReport>) => Promise<Directive>;
+type Code = (
+  ctx: Context,
+  turn: (prompt: Prompt) => Promise<TurnReport>,
+  /** The code has been given all that the view holds, so it has never acted on what it got last. */
+  isCaughtUp: () => boolean,
+) => Promise<Directive>;
+
+/** A person has written something, and the model can still be asked about it. */
+export function awaitsHearing({ steered, run }: View): boolean {
+  return steered && run.turnsLeft > 0;
+}
 
 function keyOf(call: Call): string {
   return `${call.name} ${canonical(call.arguments)}`;
@@ -81,7 +91,8 @@ export function replay(view: View, code: Code): Promise<Directive> {
       answer(turns.shift(), () => {
         prompt ??= wanted;
       });
-    code(ctx, turn).then(
+    const isCaughtUp = (): boolean => turns.length + [...unclaimed.values()].flat().length === 0;
+    code(ctx, turn, isCaughtUp).then(
       (directive) => {
         returned = directive;
         lookSoon();
