@@ -13,6 +13,7 @@ import {
   type Dispatch,
   DispatchSchema,
   Fault,
+  type Origin,
   type Started,
   StartedSchema,
   strictest,
@@ -21,7 +22,6 @@ import {
 import { stringify } from "safe-stable-stringify";
 import { agentOf } from "./describe.ts";
 import { type Inheritance, inherit } from "./follow-up.ts";
-import { readStarted } from "./journal.ts";
 import { checkSpawn, oneLevelDown, personaOf } from "./spawning.ts";
 import { narrow } from "./spend.ts";
 
@@ -29,6 +29,8 @@ type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus"
 
 interface Given {
   requester: string;
+  requesterEmail?: string;
+  origin?: Origin;
   atMs: number;
 }
 
@@ -87,21 +89,15 @@ async function beginAfresh({ definitions }: Context, dispatch: Dispatch, atMs: n
 
 /** The first entry for a dispatch that has its id. It pins the catalog, the mode and the budget. */
 export async function admit(context: Context, dispatch: Dispatch, given: Given): Promise<Started> {
-  if (!dispatch.followUp)
-    return startOn(context, await beginAfresh(context, dispatch, given.atMs), dispatch, given);
-  const [basis, earlier] = await Promise.all([
-    inherit(context, dispatch),
-    readStarted(context, dispatch.followUp),
-  ]);
-  // The follow-up of a spawned child must not get the tools that the child was denied.
-  return startOn(context, { ...basis, persona: earlier?.persona }, dispatch, given);
+  const basis = dispatch.followUp ? inherit(context, dispatch) : beginAfresh(context, dispatch, given.atMs);
+  return startOn(context, await basis, dispatch, given);
 }
 
 export async function startOn(
   context: Context,
-  basis: Inheritance & Pick<Started, "persona">,
+  basis: Inheritance,
   dispatch: Dispatch,
-  { requester, atMs }: Given,
+  { requester, requesterEmail, origin, atMs }: Given,
 ): Promise<Started> {
   const { definitions, settings } = context;
   const agent = await definitions.agent(await definitions.pinned(basis.catalog), agentOf(basis));
@@ -120,7 +116,10 @@ export async function startOn(
     persona,
     budget: persona ? oneLevelDown(budget) : budget,
     maxIterations: Math.min(agent.maxIterations, latest.maxIterations),
+    labels: { ...basis.labels, ...dispatch.labels },
+    origin: origin ?? basis.origin,
     requester,
+    requesterEmail,
     atMs,
     ...spanUnder(dispatch.traceparent),
   });

@@ -5,12 +5,13 @@ import {
   Fault,
   Mode,
   parentOf,
+  rootOf,
   type Started,
   strictest,
   ToolUseSchema,
 } from "@watchbill/protocol";
 import { startOn } from "./admission.ts";
-import { Journal } from "./journal.ts";
+import { Journal, readStarted } from "./journal.ts";
 import { readResult } from "./view.ts";
 
 type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus">;
@@ -49,10 +50,13 @@ export async function admitApplication(
 
   const { catalog, lineage, workspaceId, traceparent, requester, atMs } = run.started;
   const id = await attemptId(context, `${actionId} ${atMs}`);
+  const root = await readStarted(context, rootOf(actionId));
   const basis = {
     catalog,
     lineage,
     workspaceId,
+    labels: root?.labels,
+    origin: root?.origin,
     messages: [],
     mode: strictest(context.settings.mode, Mode.APPROVE),
   };

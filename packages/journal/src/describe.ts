@@ -6,6 +6,7 @@ import {
   actionStateName,
   effectName,
   type Outcome,
+  parentOf,
   parseArguments,
   type Run,
   RunSchema,
@@ -16,6 +17,8 @@ import {
 import { textOf } from "./conversation.ts";
 import type { CallState, RunState } from "./state.ts";
 
+const TITLE_LENGTH_MAX = 160;
+
 export function agentOf({ lineage }: Pick<Started, "lineage">): string {
   return lineage.at(-1) ?? "";
 }
@@ -24,6 +27,19 @@ export function agentOf({ lineage }: Pick<Started, "lineage">): string {
 export function requestOf({ messages, earlier }: Started): string {
   const asked = messages.slice(earlier?.messages).filter(({ role }) => role === "user");
   return asked.map(({ blocks }) => textOf(blocks)).join("\n");
+}
+
+export function titleOf(started: Started): string {
+  const text =
+    started.origin?.title || (started.applies ? `Apply ${started.applies.name}` : requestOf(started));
+  return [
+    ...text
+      .slice(0, 4 * TITLE_LENGTH_MAX)
+      .replace(/\s+/g, " ")
+      .trim(),
+  ]
+    .slice(0, TITLE_LENGTH_MAX)
+    .join("");
 }
 
 export function describeAction(
@@ -60,6 +76,7 @@ export function inCallOrder(children: Run[]): Run[] {
 /** The run as callers see it, without the children that are still at work. */
 export function describeRun(run: RunState, status: RunStatus): Run {
   const { space, id } = splitName(agentOf(run.started));
+  const { labels, origin, requester } = run.started;
   return create(RunSchema, {
     id: run.started.id,
     agentId: id,
@@ -73,6 +90,7 @@ export function describeRun(run: RunState, status: RunStatus): Run {
     children: inCallOrder(run.children),
     followUp: run.started.earlier?.id,
     applies: run.started.applies?.id,
+    ...(parentOf(run.started.id) ? {} : { labels, origin, requester, title: titleOf(run.started) }),
     plan: run.plan,
     commits: [...run.commits],
     patch: run.patch || undefined,

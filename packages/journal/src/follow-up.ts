@@ -10,8 +10,8 @@ import { Journal } from "./journal.ts";
 /** What a follow-up takes over. The prompt and the tools must stay as they were, since providers sign the history. */
 export type Inheritance = Pick<
   Started,
-  "catalog" | "lineage" | "messages" | "context" | "mode" | "workspaceId" | "earlier" | "persona"
->;
+  "catalog" | "lineage" | "messages" | "context" | "mode" | "workspaceId" | "earlier" | "persona" | "origin"
+> & { labels?: Started["labels"] };
 
 export async function inherit(
   context: Pick<ServiceContext, "store" | "bus">,
@@ -31,7 +31,7 @@ export async function inherit(
   run.steering = [];
   // Pairs the last calls with their results, as another turn would have.
   fold(run, entry({ case: "prompted", value: {} }));
-  const { catalog, lineage, context: facts, mode, workspaceId, persona } = started;
+  const { catalog, lineage, context: facts, mode, workspaceId, persona, labels, origin } = started;
   const earlier = create(EarlierSchema, {
     id: started.id,
     system: briefed.system,
@@ -45,7 +45,10 @@ export async function inherit(
     lineage,
     mode,
     workspaceId,
+    // The follow-up of a spawned child must not get the tools that the child was denied.
     persona,
+    labels,
+    origin,
     earlier,
     messages,
     context: facts || dispatch.context ? { ...facts, ...dispatch.context } : undefined,

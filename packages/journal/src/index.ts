@@ -12,14 +12,14 @@ export {
   usesOf,
 } from "./conversation.ts";
 export { readDecision, recordDecision } from "./decisions.ts";
-export { agentOf, describeRun, requestOf } from "./describe.ts";
+export { agentOf, describeRun, requestOf, titleOf } from "./describe.ts";
 export { type EntryInit, entry } from "./entry.ts";
 export { eventsOf, publishEvent } from "./events.ts";
 export { fold } from "./fold.ts";
 export { readFreezes } from "./freezes.ts";
 export { watchStorage } from "./high-water.ts";
 export { Journal, readStarted } from "./journal.ts";
-export { addToList } from "./lists.ts";
+export { listFinished, listStarted } from "./lists.ts";
 export { keepRejection } from "./rejections.ts";
 export { resultMessage } from "./result.ts";
 export { sendWork } from "./send.ts";

@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import {
-  ADMIN,
   approversInput,
   budgetInput,
   describeIssues,
@@ -10,14 +9,17 @@ import {
   messageOf,
   modeInput,
   modeName,
-  NATS_REQUESTER,
   PROVIDERS,
-  ROLES,
   rulesInput,
 } from "@watchbill/protocol";
 import { parse } from "yaml";
 import { z } from "zod";
 import { codeSettings } from "./code-settings.ts";
+import { alertSettings } from "./gateway-settings/alert.ts";
+import { deliverySettings } from "./gateway-settings/delivery.ts";
+import { identitySettings } from "./gateway-settings/identity.ts";
+import { listenerSettings } from "./gateway-settings/listener.ts";
+import { slackSettings } from "./gateway-settings/slack.ts";
 import { grantSettings, repositorySettings, resourceSettings } from "./resource-settings.ts";
 import { sandboxSettings } from "./sandbox-settings.ts";
 
@@ -59,22 +61,6 @@ const endpoint = z.strictObject({
   apiKeyVariable: z.string().optional(),
 });
 
-const token = z
-  .strictObject({
-    name: z
-      .string()
-      .regex(/^[\w.@+-]{1,128}$/)
-      .refine((name) => name !== ADMIN && name !== NATS_REQUESTER, "is taken"),
-    roles: z.array(z.enum(ROLES)).min(1),
-    groups: z.array(z.string()).default([]),
-    variable: z.string().optional(),
-    sha256: z.hash("sha256").optional(),
-  })
-  .refine(
-    ({ variable, sha256 }) => !variable !== !sha256,
-    "give either the variable that holds the token, or its sha256",
-  );
-
 const pattern = z
   .string()
   .min(1)
@@ -98,10 +84,11 @@ const settingsFile = section(
       }),
     ),
     rules: rulesInput.nullish().transform((rules) => rules ?? []),
-    tokens: z
-      .array(token)
-      .nullish()
-      .transform((tokens) => tokens ?? []),
+    ...identitySettings,
+    gateway: section(listenerSettings),
+    alerts: section(alertSettings),
+    deliveries: section(deliverySettings),
+    slack: slackSettings.optional(),
     secrets: section(z.strictObject({ patterns: z.array(pattern).default([]) })),
     resources: section(resourceSettings),
     grants: section(grantSettings),

@@ -51,6 +51,13 @@ function layouts(storageBytes: number): Layout[] {
     { ...queue, name: streams.timers, subjects: [queues.timers.subject] },
     { name: streams.approvals, subjects: [addresses.approval("*").subject] },
     { name: streams.rates, subjects: [addresses.rateWindow("*").subject], max_msgs_per_subject: 1 },
+    {
+      name: streams.questions,
+      subjects: [addresses.question("*").subject],
+      max_bytes: Math.min(32 * MIB, Math.floor(storageBytes / 64)),
+    },
+    { name: streams.incidents, subjects: [addresses.incident(">").subject], max_msgs_per_subject: 1 },
+    { name: streams.deliveries, subjects: [addresses.delivery(">").subject], max_msgs_per_subject: 1 },
     { name: streams.freezes, subjects: [addresses.freezes.subject] },
     { name: streams.started, subjects: [addresses.started("*").subject] },
     { name: streams.finished, subjects: [addresses.finished("*").subject] },

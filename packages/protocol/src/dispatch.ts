@@ -23,6 +23,12 @@ export const budgetInput = z
   })
   .partial();
 
+export const LABELS_MAX = 32;
+
+export const labelsInput = z
+  .record(z.string().regex(/^[A-Za-z][\w./-]{0,62}$/), z.string().max(256))
+  .refine((labels) => Object.keys(labels).length <= LABELS_MAX, `use at most ${LABELS_MAX} labels`);
+
 const message = z.object({
   role: z.enum(["user", "assistant"]),
   content: z.preprocess(
@@ -61,6 +67,7 @@ const dispatchInput = z.strictObject({
     .record(z.string(), z.unknown())
     .refine((value) => isStorable(value), NOT_STORABLE)
     .nullish(),
+  labels: labelsInput.nullish(),
   traceparent: z.string().max(256).nullish(),
 });
 
@@ -122,6 +129,7 @@ export function parseDispatch(body: Uint8Array): Dispatch {
     mode: data.mode ?? undefined,
     budget: data.budget ?? undefined,
     context: (data.context ?? undefined) as JsonObject | undefined,
+    labels: data.labels ?? undefined,
     followUp: data.followUp ?? "",
     spawn: data.spawn ?? undefined,
     traceparent: data.traceparent ?? "",

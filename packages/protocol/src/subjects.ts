@@ -32,6 +32,9 @@ export const streams = {
   definitions: "WATCHBILL_DEFINITIONS",
   rates: "WATCHBILL_RATES",
   freezes: "WATCHBILL_FREEZES",
+  questions: "WATCHBILL_QUESTIONS",
+  incidents: "WATCHBILL_INCIDENTS",
+  deliveries: "WATCHBILL_DELIVERIES",
 };
 
 /** Each has its own worker slots, so new trees cannot starve children, nor either of them a cancel. */
@@ -70,6 +73,10 @@ export const addresses = {
   approval: (id: string): Address => ({ stream: streams.approvals, subject: `wb.approval.${id}` }),
   started: (id: string): Address => ({ stream: streams.started, subject: `wb.started.${id}` }),
   finished: (id: string): Address => ({ stream: streams.finished, subject: `wb.finished.${id}` }),
+  question: (id: string): Address => ({ stream: streams.questions, subject: `wb.question.${id}` }),
+  /** These two keep only a subject's last record. A key is one or more tokens of a subject. */
+  incident: (key: string): Address => ({ stream: streams.incidents, subject: `wb.incident.${key}` }),
+  delivery: (key: string): Address => ({ stream: streams.deliveries, subject: `wb.delivery.${key}` }),
   rateWindow: (digest: string): Address => ({ stream: streams.rates, subject: `wb.rate.${digest}` }),
   definition: (digest: string): Address => ({
     stream: streams.definitions,

@@ -1,16 +1,12 @@
 import { setMaxListeners } from "node:events";
 import type { Env, Running, ServiceContext } from "@watchbill/platform";
-import { agentsApi } from "./api/agents.ts";
-import { approvalsApi } from "./api/approvals.ts";
-import { auditApi } from "./api/audit.ts";
-import { dispatchApi } from "./api/dispatch.ts";
-import { eventsApi } from "./api/events.ts";
-import { exportApi } from "./api/export.ts";
-import { freezesApi } from "./api/freezes.ts";
-import { runsApi } from "./api/runs.ts";
+import { startAlerts } from "./alerts/index.ts";
+import { createApi } from "./api/index.ts";
+import { startDeliveries } from "./deliveries/index.ts";
 import { serveHttp } from "./http/server.ts";
-import { guarded, tokenHolders } from "./identity.ts";
+import { authenticator, guarded } from "./identity/index.ts";
 import { serveNats } from "./nats.ts";
+import { startSlack } from "./slack/index.ts";
 
 export { diffAgents } from "./api/agent-diff.ts";
 
@@ -23,32 +19,29 @@ interface GatewayOptions {
 }
 
 export async function startGateway(
-  context: ServiceContext,
+  service: ServiceContext,
   { token, env, ...address }: GatewayOptions,
 ): Promise<Running & { url: string }> {
-  const api = guarded({
-    ...agentsApi(context),
-    ...dispatchApi(context),
-    ...runsApi(context),
-    ...eventsApi(context),
-    ...approvalsApi(context),
-    ...freezesApi(context),
-    ...auditApi(context),
-    ...exportApi(context),
-  });
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  const http = await serveHttp(context, api, {
-    ...address,
-    identify: tokenHolders(context.settings, token, env),
-  });
-  const nats = serveNats(context, api, stopping.signal);
+  const context = {
+    ...service,
+    env,
+    api: guarded(service, createApi(service)),
+    authenticate: await authenticator(service, token, env),
+    stopping: stopping.signal,
+  };
+  const alerts = await startAlerts(context);
+  const slack = await startSlack(context);
+  const deliveries = await startDeliveries(context, slack.destinations);
+  const http = await serveHttp(context, { ...address, more: [alerts.addRoutes] });
+  const parts = [http, serveNats(context), alerts, slack, deliveries];
   context.log.info({ url: http.url }, "listening");
   return {
     url: http.url,
     async stop() {
       stopping.abort();
-      await Promise.all([http.stop(), nats.stop()]);
+      await Promise.all(parts.map((part) => part.stop()));
     },
   };
 }

@@ -1,12 +1,12 @@
 import { resultMessage } from "@watchbill/journal";
-import type { Running, ServiceContext } from "@watchbill/platform";
+import type { Running } from "@watchbill/platform";
 import { Fault, NATS_REQUESTER, publicSubjects, refusedRun, salvageDispatch } from "@watchbill/protocol";
-import type { Api } from "./api/contract.ts";
+import type { GatewayContext } from "./context.ts";
 import { dispatchJson } from "./json-dispatch.ts";
 
 /** Answers a request on `watchbill.run` with the run's result. */
-export function serveNats(context: ServiceContext, api: Api, signal: AbortSignal): Running {
-  const { bus } = context;
+export function serveNats(context: GatewayContext): Running {
+  const { bus, api, stopping: signal } = context;
   const answering = new Set<Promise<unknown>>();
   const subscription = bus.nats.subscribe(publicSubjects.run, {
     queue: "gateways",
@@ -15,7 +15,7 @@ export function serveNats(context: ServiceContext, api: Api, signal: AbortSignal
       const request = { body: message.data, traceparent: message.headers?.get("traceparent"), wait: true };
       const answer = dispatchJson({ context, api }, request, {
         name: NATS_REQUESTER,
-        roles: ["dispatcher"],
+        grants: [{ role: "dispatcher" }],
         groups: [],
         signal,
       })

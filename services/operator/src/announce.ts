@@ -1,5 +1,12 @@
 import { create } from "@bufbuild/protobuf";
-import { addToList, agentOf, publishEvent, type RunState, resultMessage, sendWork } from "@watchbill/journal";
+import {
+  agentOf,
+  listFinished,
+  publishEvent,
+  type RunState,
+  resultMessage,
+  sendWork,
+} from "@watchbill/journal";
 import { publishSurely } from "@watchbill/platform";
 import { EventSchema, parentOf, publicSubjects, type Run, required, splitName } from "@watchbill/protocol";
 import type { OperatorContext } from "./context.ts";
@@ -27,7 +34,7 @@ export async function announce(context: OperatorContext, run: RunState): Promise
   } else {
     await publishResult(context, result);
     // Last, so that the row proves that the result was published.
-    await addToList(context.store, "finished", id);
+    await listFinished(context.store, result);
   }
 }
 

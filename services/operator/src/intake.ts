@@ -1,10 +1,10 @@
 import { create } from "@bufbuild/protobuf";
 import type { JsMsg } from "@nats-io/jetstream";
 import {
-  addToList,
   admit,
   conflict,
   keepRejection,
+  listStarted,
   readStarted,
   requestDigest,
   spanUnder,
@@ -20,6 +20,7 @@ import {
   publicJson,
   publicSubjects,
   RejectionSchema,
+  required,
   salvageDispatch,
   type Work,
   WorkSchema,
@@ -44,7 +45,7 @@ export function createIntake(
 
       const [handled] = await Promise.all([
         custody.take(work, message.redelivered),
-        addToList(context.store, "started", runId),
+        listStarted(context.store, required(work.start, "start")),
       ]);
       if (handled !== "done" && handled !== "conflict") return handled;
       const refusal = fault ?? (handled === "conflict" ? conflict(runId) : undefined);

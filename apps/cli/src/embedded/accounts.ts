@@ -22,6 +22,11 @@ const replyTo = (...services: ServiceName[]): string[] => services.map((name) =>
 const rpc = (service: string): string => rpcSubject(service, "*", "*");
 const results = [publicSubjects.result("*"), publicSubjects.rejected("*"), publicSubjects.events("*", "*")];
 
+/** What the gateway reads through consumers, for its lists and its deliveries. */
+const FOLLOWED = (
+  ["started", "finished", "approvals", "questions", "freezes", "incidents", "deliveries"] as const
+).map((name) => streams[name]);
+
 const EVERY_SERVICE = [
   "$JS.API.INFO",
   "$JS.API.STREAM.NAMES",
@@ -43,7 +48,9 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
     publish: [
       ...records("run", "content"),
       ...[queues.work, queues.urgent, queues.timers, addresses.rejections].map(({ subject }) => subject),
-      ...[addresses.started("*"), addresses.finished("*")].map(({ subject }) => subject),
+      ...[addresses.started("*"), addresses.finished("*"), addresses.question("*")].map(
+        ({ subject }) => subject,
+      ),
       ...results,
       rpc("GateService"),
       rpc("OperatorService"),
@@ -86,11 +93,20 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
       ),
       publicSubjects.events("*", "*"),
       addresses.freezes.subject,
-      ...api("STREAM.MSG.GET", [streams.freezes]),
+      addresses.incident(">").subject,
+      addresses.delivery(">").subject,
       // Answers to callers, whose inboxes the server renames at the border between accounts.
       "_R_.>",
-      ...api("STREAM.MSG.GET", [...trees, streams.approvals, streams.started, streams.rejections]),
-      ...api("STREAM.INFO", [streams.started, streams.rejections]),
+      ...api("STREAM.MSG.GET", [...trees, ...FOLLOWED, streams.rejections]),
+      ...api("STREAM.INFO", [...FOLLOWED, streams.rejections]),
+      ...api("STREAM.PURGE", [streams.incidents, streams.deliveries]),
+      ...FOLLOWED.flatMap((name) => [
+        ...api("CONSUMER.LIST", [name]),
+        ...["CREATE", "INFO", "MSG.NEXT", "DELETE"].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
+        `$JS.ACK.${name}.>`,
+        // From 2.11 on, the subject may name a domain and an account first.
+        `$JS.ACK.*.*.${name}.>`,
+      ]),
     ],
     subscribe: [publicSubjects.run, ...results],
   },

@@ -20,8 +20,9 @@ import {
   type Signed,
   SignedSchema,
   STEER_BYTES_MAX,
+  splitName,
 } from "@watchbill/protocol";
-import { type Api, checkId, notFound } from "./contract.ts";
+import { type Api, checkId, notFound, rolesIn } from "./contract.ts";
 import { page } from "./page.ts";
 
 interface Standing {
@@ -118,7 +119,8 @@ export function approvalsApi({
       return { approvals: items, nextPageToken };
     },
 
-    async decideApproval(given, { name, roles, groups }) {
+    async decideApproval(given, caller) {
+      const { name, groups } = caller;
       const { id, approve, reason } = given;
       if (Buffer.byteLength(reason) > STEER_BYTES_MAX) {
         throw new Fault("INVALID_REQUEST", `reason: use at most ${STEER_BYTES_MAX} bytes.`);
@@ -128,6 +130,7 @@ export function approvalsApi({
       let now = await standing(id, request?.approval);
       if (!now) throw notFound("approval", id);
       if (request && now.status === "pending") {
+        const roles = rolesIn(caller, splitName(request.approval?.lineage.at(-1) ?? "").space);
         now = await vote(request, create(PersonSchema, { name, roles, groups }), given);
         log.info(
           { runId: request.approval?.runId, callId: id, by: name, approve, status: now.status },

@@ -1,13 +1,32 @@
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
-import { Fault, type GatewayService, isId, type Role } from "@watchbill/protocol";
+import { Fault, type GatewayService, isId, type Origin, type Role } from "@watchbill/protocol";
 
 /** Who is asking. It comes from the credential, never from the request. */
-export interface Caller {
+export interface Identity {
   name: string;
-  roles: Role[];
+  email?: string;
   groups: string[];
+  /** A role without spaces holds in all of them. */
+  grants: { role: Role; spaces?: string[] }[];
+}
+
+export interface Caller extends Identity {
   /** Aborts when the caller has gone. */
   signal: AbortSignal;
+  /** For a run that an alert starts. */
+  origin?: Origin;
+}
+
+/** Throws UNAUTHENTICATED unless somebody holds the bearer token. */
+export type Authenticate = (token: string) => Promise<Identity>;
+
+export function rolesIn({ grants }: Identity, space: string): Role[] {
+  return grants.filter(({ spaces }) => spaces?.includes(space) ?? true).map(({ role }) => role);
+}
+
+/** Any role lets its holder look. */
+export function sees(identity: Identity, space: string): boolean {
+  return rolesIn(identity, space).length > 0;
 }
 
 type Methods = typeof GatewayService.method;

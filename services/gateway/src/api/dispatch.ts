@@ -1,9 +1,9 @@
 import {
-  addToList,
   admit,
   admitApplication,
   conflict,
   Journal,
+  listStarted,
   readResult,
   readStarted,
   requestDigest,
@@ -38,14 +38,22 @@ export function dispatchApi(context: ServiceContext): Pick<Api, "createRun" | "a
     // Queued first: a crash after this still runs it, where a journal with no message would never wake.
     await sendWork(context.store, "intake", { runId: start.id, start });
     if (!(await Journal.begin(context, start).commit(""))) return readStarted(context, start.id);
-    await addToList(context.store, "started", start.id);
+    await listStarted(context.store, start);
     return start;
   }
 
   async function accept(dispatch: Dispatch, caller: Caller): Promise<{ repeated: boolean }> {
     const earlier = await readStarted(context, dispatch.id);
     const first =
-      earlier ?? (await open(await admit(context, dispatch, { requester: caller.name, atMs: Date.now() })));
+      earlier ??
+      (await open(
+        await admit(context, dispatch, {
+          requester: caller.name,
+          requesterEmail: caller.email,
+          origin: caller.origin,
+          atMs: Date.now(),
+        }),
+      ));
     if (first?.requestDigest !== requestDigest(dispatch)) throw conflict(dispatch.id);
     return { repeated: earlier !== undefined };
   }

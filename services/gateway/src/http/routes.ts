@@ -3,8 +3,7 @@ import type { ServiceContext } from "@watchbill/platform";
 import { describeIssues, Fault, GatewayService, publicJson, RunSchema, readJson } from "@watchbill/protocol";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
-import type { Api, Caller } from "../api/contract.ts";
-import type { Identity } from "../identity.ts";
+import type { Api, Caller, Identity } from "../api/contract.ts";
 import { dispatchJson } from "../json-dispatch.ts";
 import { sendEvents } from "./sse.ts";
 
@@ -96,6 +95,9 @@ const ROUTES: {
     input: paging.extend({ runId: z.string().optional(), since: z.string().optional() }),
   },
   { method: "GET", url: "/v1/runs/:id/export", call: "exportRun", input: byId },
+  { method: "GET", url: "/v1/incidents", call: "listIncidents", input: paging },
+  { method: "GET", url: "/v1/deliveries", call: "listDeliveries", input: paging },
+  { method: "POST", url: "/v1/deliveries/:id/retry", call: "retryDelivery", input: byId },
   { method: "GET", url: "/v1/rejections", call: "listRejections", input: paging },
 ];
 

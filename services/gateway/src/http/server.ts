@@ -1,30 +1,34 @@
-import type { Running, ServiceContext } from "@watchbill/platform";
+import type { Running } from "@watchbill/platform";
 import { DISPATCH_BYTES_MAX, Fault } from "@watchbill/protocol";
-import { type FastifyError, type FastifyReply, fastify } from "fastify";
-import type { Api } from "../api/contract.ts";
-import type { Identity } from "../identity.ts";
+import { type FastifyError, type FastifyInstance, type FastifyReply, fastify } from "fastify";
+import type { GatewayContext } from "../context.ts";
 import { addRoutes } from "./routes.ts";
 
 interface HttpOptions {
   host: string;
   port: number;
-  identify(token: string): Identity | undefined;
+  /** A route whose config has `authenticatesItself` is reached without a bearer token. */
+  more: ((app: FastifyInstance) => void)[];
 }
 
-const HEALTH = "/healthz";
+declare module "fastify" {
+  interface FastifyContextConfig {
+    authenticatesItself?: boolean;
+  }
+}
 
 function refuse(
   reply: FastifyReply,
   { code, message, httpStatus }: Fault,
   status = httpStatus,
 ): FastifyReply {
+  if (code === "UNAUTHENTICATED") void reply.header("www-authenticate", "Bearer");
   return reply.code(status).send({ error: { code, message } });
 }
 
 export async function serveHttp(
-  context: ServiceContext,
-  api: Api,
-  { host, port, identify }: HttpOptions,
+  context: GatewayContext,
+  { host, port, more }: HttpOptions,
 ): Promise<Running & { url: string }> {
   const onError = (error: FastifyError, _request: unknown, reply: FastifyReply): FastifyReply => {
     if (error.statusCode === 413) {
@@ -60,15 +64,14 @@ export async function serveHttp(
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
   app.decorateRequest("identity", undefined);
-  app.addHook("onRequest", async (request, reply) => {
-    const identity = identify(/^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "");
-    request.setDecorator("identity", identity);
-    if (identity || request.routeOptions.url === HEALTH) return;
-    void reply.header("www-authenticate", "Bearer");
-    throw new Fault("UNAUTHENTICATED", "Send your token as `Authorization: Bearer TOKEN`.");
+  app.addHook("onRequest", async (request) => {
+    if (request.routeOptions.config.authenticatesItself) return;
+    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
+    request.setDecorator("identity", await context.authenticate(token));
   });
-  app.get(HEALTH, async () => ({ status: "ok" }));
-  addRoutes(app, context, api);
+  app.get("/healthz", { config: { authenticatesItself: true } }, async () => ({ status: "ok" }));
+  addRoutes(app, context, context.api);
+  for (const add of more) add(app);
 
   const url = await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
     throw new Fault(

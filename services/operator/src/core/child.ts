@@ -59,6 +59,7 @@ export function childStart(run: RunState, call: CallState, caller: AgentDefiniti
     mode: started.mode,
     workspaceId: started.workspaceId,
     requester: started.requester,
+    requesterEmail: started.requesterEmail,
     tool: call.use.name,
     persona,
     budget,

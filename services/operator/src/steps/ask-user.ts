@@ -1,5 +1,6 @@
+import { create } from "@bufbuild/protobuf";
 import type { CallState } from "@watchbill/journal";
-import { parseArguments } from "@watchbill/protocol";
+import { addresses, parseArguments, QuestionSchema } from "@watchbill/protocol";
 import type { Scene } from "../context.ts";
 import { budgetOf } from "../core/budget.ts";
 import { setTimer } from "./set-timer.ts";
@@ -13,13 +14,15 @@ export async function askUser(scene: Scene, { id, use }: CallState): Promise<voi
     budgetOf(run).deadlineMs,
   );
   await setTimer(scene, expiresMs, id);
-  const value = {
+  const value = create(QuestionSchema, {
     id,
     runId: run.started.id,
     agentId: terms.agent.id,
     text: String(question),
     options: Array.isArray(options) ? options.map(String) : [],
     expiresAt: new Date(expiresMs).toISOString(),
-  };
+  });
+  // For the gateway to pass on. Like the timer, it goes first, so that no run waits unheard.
+  await context.store.push(addresses.question(id), QuestionSchema, value);
   if (!run.halt) record({ case: "asked", value });
 }

@@ -6,8 +6,9 @@ import type { Scene } from "../context.ts";
 /** Renders the system prompt, once: caches and signed reasoning both need it never to change. */
 export function brief({ run, roster, terms: { agent }, record }: Scene): void {
   try {
-    const { context, requester, persona, earlier } = run.started;
-    const user = requester === NATS_REQUESTER ? undefined : { id: requester };
+    const { context, requester, requesterEmail, persona, earlier } = run.started;
+    const user =
+      requester === NATS_REQUESTER ? undefined : { id: requester, email: requesterEmail || undefined };
     const request = requestOf(run.started);
     const facts = { workspace: roster.workspace, context, user, request, persona };
     const system = earlier?.system ?? renderSystemPrompt(agent, facts);

@@ -8,8 +8,12 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Value } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_struct } from "@bufbuild/protobuf/wkt";
+import type { ListIncidentsRequestSchema, ListIncidentsResponseSchema } from "./alert_pb.ts";
+import { file_watchbill_v1_alert } from "./alert_pb.ts";
 import type { AgentDefinition, Approvers, BudgetLimits, Effect, Mode, Rule, ToolNames } from "./definition_pb.ts";
 import { file_watchbill_v1_definition } from "./definition_pb.ts";
+import type { ListDeliveriesRequestSchema, ListDeliveriesResponseSchema, RetryDeliveryRequestSchema, RetryDeliveryResponseSchema } from "./delivery_pb.ts";
+import { file_watchbill_v1_delivery } from "./delivery_pb.ts";
 import type { ChatMessage, Usage } from "./transcript_pb.ts";
 import { file_watchbill_v1_transcript } from "./transcript_pb.ts";
 import type { JsonObject, Message } from "@bufbuild/protobuf";
@@ -18,7 +22,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/api.proto.
  */
 export const file_watchbill_v1_api: GenFile = /*@__PURE__*/
-  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEiqQIKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCRIpCgVzcGF3bhgJIAEoCzIaLndhdGNoYmlsbC52MS5TcGF3blJlcXVlc3QiWwoMU3Bhd25SZXF1ZXN0EgwKBG5hbWUYASABKAkSFQoNc3lzdGVtX3Byb21wdBgCIAEoCRImCgV0b29scxgDIAEoCzIXLndhdGNoYmlsbC52MS5Ub29sTmFtZXMipQUKA1J1bhIKCgJpZBgBIAEoCRIZCghhZ2VudF9pZBgCIAEoCVIHYWdlbnRJRBIOCgZzdGF0dXMYAyABKAkSDAoEdGV4dBgEIAEoCRINCgV0dXJucxgFIAEoDRIQCgh0cmFjZV9pZBgGIAEoCRIiCgV1c2FnZRgHIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIlCgdhY3Rpb25zGAggAygLMhQud2F0Y2hiaWxsLnYxLkFjdGlvbhIpCglhcHByb3ZhbHMYCSADKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSIwoIY2hpbGRyZW4YCiADKAsyES53YXRjaGJpbGwudjEuUnVuEiQKBWVycm9yGAsgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSDQoFc3BhY2UYDCABKAkSEgoKc3RhcnRlZF9hdBgNIAEoCRIYCgtmaW5pc2hlZF9hdBgOIAEoCUgAiAEBEhUKCGFicmlkZ2VkGA8gASgISAGIAQESFgoJZm9sbG93X3VwGBAgASgJSAKIAQESFAoHYXBwbGllcxgRIAEoCUgDiAEBEhIKBXBhdGNoGBIgASgJSASIAQESJgoGb3V0cHV0GBMgASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlEiQKBHBsYW4YFCADKAsyFi53YXRjaGJpbGwudjEuUGxhblN0ZXASKQoJcXVlc3Rpb25zGBUgAygLMhYud2F0Y2hiaWxsLnYxLlF1ZXN0aW9uEicKB2NvbW1pdHMYFiADKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWVCDgoMX2ZpbmlzaGVkX2F0QgsKCV9hYnJpZGdlZEIMCgpfZm9sbG93X3VwQgoKCF9hcHBsaWVzQggKBl9wYXRjaCI9CghQbGFuU3RlcBIMCgRzdGVwGAEgASgNEhMKC2Rlc2NyaXB0aW9uGAIgASgJEg4KBnN0YXR1cxgDIAEoCSJ0CghRdWVzdGlvbhIKCgJpZBgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdGV4dBgEIAEoCRIPCgdvcHRpb25zGAUgAygJEhIKCmV4cGlyZXNfYXQYBiABKAkiKAoHRmFpbHVyZRIMCgRjb2RlGAEgASgJEg8KB21lc3NhZ2UYAiABKAkizgEKBkFjdGlvbhIKCgJpZBgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdG9vbBgEIAEoCRIqCglhcmd1bWVudHMYBSABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgGIAEoCRINCgVzdGF0ZRgHIAEoCRIMCgRydWxlGAggASgJEhcKCmRlY2lkZWRfYnkYCSABKAlIAIgBAUINCgtfZGVjaWRlZF9ieSKUAwoIQXBwcm92YWwSCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRvb2wYBCABKAkSKgoJYXJndW1lbnRzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYBiABKAkSDAoEcnVsZRgHIAEoCRIOCgZyZWFzb24YCCABKAkSDwoHbGluZWFnZRgJIAMoCRISCgpleHBpcmVzX2F0GAogASgJEg4KBnN0YXR1cxgLIAEoCRIRCglyZXF1ZXN0ZXIYDCABKAkSFAoMYWdlbnRfcmVhc29uGA0gASgJEhEKBGRpZmYYDiABKAlIAIgBARIUCgdjb21tYW5kGA8gASgJSAGIAQESJgoFbmVlZHMYECADKAsyFy53YXRjaGJpbGwudjEuQXBwcm92ZXJzEhMKC2FwcHJvdmVkX2J5GBEgAygJEhAKCHJlc291cmNlGBIgASgJQgcKBV9kaWZmQgoKCF9jb21tYW5kIrYECgVFdmVudBIMCgR0eXBlGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0aW1lGAQgASgJEhEKBHRleHQYBSABKAlIAIgBARIRCgR0dXJuGAYgASgNSAGIAQESFAoHY2FsbF9pZBgHIAEoCUgCiAEBEhEKBHRvb2wYCCABKAlIA4gBARIWCglhcmd1bWVudHMYCSABKAlIBIgBARITCgZzdGF0dXMYCiABKAlIBYgBARIVCghpc19lcnJvchgLIAEoCEgGiAEBEiIKBXVzYWdlGAwgASgLMhMud2F0Y2hiaWxsLnYxLlVzYWdlEigKCGFwcHJvdmFsGA0gASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEiQKBWVycm9yGA4gASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSJAoEcGxhbhgPIAMoCzIWLndhdGNoYmlsbC52MS5QbGFuU3RlcBIRCgRzdGVwGBAgASgNSAeIAQESKAoIcXVlc3Rpb24YESABKAsyFi53YXRjaGJpbGwudjEuUXVlc3Rpb24SJgoGb3V0cHV0GBIgASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlQgcKBV90ZXh0QgcKBV90dXJuQgoKCF9jYWxsX2lkQgcKBV90b29sQgwKCl9hcmd1bWVudHNCCQoHX3N0YXR1c0ILCglfaXNfZXJyb3JCBwoFX3N0ZXAibQoJUmVqZWN0aW9uEgoKAmlkGAEgASgJEgwKBHRpbWUYAiABKAkSJAoFZXJyb3IYAyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIMCgRib2R5GAQgASgJEhIKCnNpemVfYnl0ZXMYBSABKAEimAEKDEFnZW50U3VtbWFyeRIKCgJpZBgBIAEoCRINCgVzcGFjZRgCIAEoCRIMCgRuYW1lGAMgASgJEhMKC2Rlc2NyaXB0aW9uGAQgASgJEg0KBXRvb2xzGAUgAygJEhkKEWNhbl9pbnZva2VfYWdlbnRzGAYgAygJEg4KBmRpZ2VzdBgHIAEoCRIQCghjYXRlZ29yeRgIIAEoCSJrCgdWZXJzaW9uEg4KBmRpZ2VzdBgBIAEoCRIUCgxwdWJsaXNoZWRfYXQYAiABKAkSDgoGYWdlbnRzGAMgASgNEioKB2NoYW5nZXMYBCADKAsyGS53YXRjaGJpbGwudjEuQWdlbnRDaGFuZ2UifAoLQWdlbnRDaGFuZ2USDQoFYWdlbnQYASABKAkSDgoGY2hhbmdlGAIgASgJEhEKBGZyb20YAyABKAlIAIgBARIPCgJ0bxgEIAEoCUgBiAEBEhEKBGRpZmYYBSABKAlIAogBAUIHCgVfZnJvbUIFCgNfdG9CBwoFX2RpZmYiRwoTTGlzdFZlcnNpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBWFnZW50GAMgASgJInEKFExpc3RWZXJzaW9uc1Jlc3BvbnNlEicKCHZlcnNpb25zGAEgAygLMhUud2F0Y2hiaWxsLnYxLlZlcnNpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIyChZDb21wYXJlVmVyc2lvbnNSZXF1ZXN0EgwKBGZyb20YASABKAkSCgoCdG8YAiABKAkiXwoXQ29tcGFyZVZlcnNpb25zUmVzcG9uc2USDAoEZnJvbRgBIAEoCRIKCgJ0bxgCIAEoCRIqCgdjaGFuZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkFnZW50Q2hhbmdlIhMKEUxpc3RBZ2VudHNSZXF1ZXN0IkAKEkxpc3RBZ2VudHNSZXNwb25zZRIqCgZhZ2VudHMYASADKAsyGi53YXRjaGJpbGwudjEuQWdlbnRTdW1tYXJ5IkoKEENyZWF0ZVJ1blJlcXVlc3QSKAoIZGlzcGF0Y2gYASABKAsyFi53YXRjaGJpbGwudjEuRGlzcGF0Y2gSDAoEd2FpdBgCIAEoCCIzChFDcmVhdGVSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIhsKDUdldFJ1blJlcXVlc3QSCgoCaWQYASABKAkiMAoOR2V0UnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biI0Cg9MaXN0UnVuc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJlChBMaXN0UnVuc1Jlc3BvbnNlEh8KBHJ1bnMYASADKAsyES53YXRjaGJpbGwudjEuUnVuEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iLAoPV2F0Y2hSdW5SZXF1ZXN0EgoKAmlkGAEgASgJEg0KBWFmdGVyGAIgASgJIkYKEFdhdGNoUnVuUmVzcG9uc2USIgoFZXZlbnQYASABKAsyEy53YXRjaGJpbGwudjEuRXZlbnQSDgoGY3Vyc29yGAIgASgJIisKD1N0ZWVyUnVuUmVxdWVzdBIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJIjIKEFN0ZWVyUnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIxChVBbnN3ZXJRdWVzdGlvblJlcXVlc3QSCgoCaWQYASABKAkSDAoEdGV4dBgCIAEoCSI4ChZBbnN3ZXJRdWVzdGlvblJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iHgoQQ2FuY2VsUnVuUmVxdWVzdBIKCgJpZBgBIAEoCSIzChFDYW5jZWxSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjkKFExpc3RBcHByb3ZhbHNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkidAoVTGlzdEFwcHJvdmFsc1Jlc3BvbnNlEikKCWFwcHJvdmFscxgBIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIkQKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBIKCgJpZBgBIAEoCRIPCgdhcHByb3ZlGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJCChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsIjoKFUxpc3RSZWplY3Rpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIncKFkxpc3RSZWplY3Rpb25zUmVzcG9uc2USKwoKcmVqZWN0aW9ucxgBIAMoCzIXLndhdGNoYmlsbC52MS5SZWplY3Rpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIgChJBcHBseUFjdGlvblJlcXVlc3QSCgoCaWQYASABKAkiNQoTQXBwbHlBY3Rpb25SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIkEKBkZyZWV6ZRINCgVzY29wZRgBIAEoCRIOCgZyZWFzb24YAiABKAkSCgoCYnkYAyABKAkSDAoEdGltZRgEIAEoCSIUChJMaXN0RnJlZXplc1JlcXVlc3QiPAoTTGlzdEZyZWV6ZXNSZXNwb25zZRIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZSJBChBTZXRGcmVlemVSZXF1ZXN0Eg0KBXNjb3BlGAEgASgJEg4KBmZyb3plbhgCIAEoCBIOCgZyZWFzb24YAyABKAkiOgoRU2V0RnJlZXplUmVzcG9uc2USJQoHZnJlZXplcxgBIAMoCzIULndhdGNoYmlsbC52MS5GcmVlemUi2AIKC0F1ZGl0UmVjb3JkEgwKBHRpbWUYASABKAkSDwoHdmVyZGljdBgCIAEoCRIMCgRydWxlGAMgASgJEg4KBnJlYXNvbhgEIAEoCRISCgpkZWNpZGVkX2J5GAUgAygJEg4KBnJ1bl9pZBgGIAEoCRIPCgdjYWxsX2lkGAcgASgJEg8KB2xpbmVhZ2UYCCADKAkSEQoJcmVxdWVzdGVyGAkgASgJEgwKBHRvb2wYCiABKAkSKgoJYXJndW1lbnRzGAsgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYDCABKAkSEAoIcmVzb3VyY2UYDSABKAkSEQoJb3BlcmF0aW9uGA4gASgJEhIKBXN0YXRlGA8gASgJSACIAQESFwoKYXBwbGllZF9ieRgQIAEoCUgBiAEBQggKBl9zdGF0ZUINCgtfYXBwbGllZF9ieSJUChBMaXN0QXVkaXRSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSDgoGcnVuX2lkGAMgASgJEg0KBXNpbmNlGAQgASgJInEKEUxpc3RBdWRpdFJlc3BvbnNlEioKB3JlY29yZHMYASADKAsyGS53YXRjaGJpbGwudjEuQXVkaXRSZWNvcmQSHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIeChBFeHBvcnRSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIp4DChFFeHBvcnRSdW5SZXNwb25zZRIsCgdiYXRjaGVzGAEgAygLMhsud2F0Y2hiaWxsLnYxLkV4cG9ydGVkQmF0Y2gSLQoGYWdlbnRzGAIgAygLMh0ud2F0Y2hiaWxsLnYxLkFnZW50RGVmaW5pdGlvbhIhCgVydWxlcxgDIAMoCzISLndhdGNoYmlsbC52MS5SdWxlEkoKDnJlc291cmNlX2tpbmRzGAQgAygLMjIud2F0Y2hiaWxsLnYxLkV4cG9ydFJ1blJlc3BvbnNlLlJlc291cmNlS2luZHNFbnRyeRI7CgZncmFudHMYBSADKAsyKy53YXRjaGJpbGwudjEuRXhwb3J0UnVuUmVzcG9uc2UuR3JhbnRzRW50cnkaNAoSUmVzb3VyY2VLaW5kc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaSgoLR3JhbnRzRW50cnkSCwoDa2V5GAEgASgJEioKBXZhbHVlGAIgASgLMhsud2F0Y2hiaWxsLnYxLkV4cG9ydGVkR3JhbnQ6AjgBIi4KDUV4cG9ydGVkQmF0Y2gSDgoGcnVuX2lkGAEgASgJEg0KBWJhdGNoGAIgASgMIkUKDUV4cG9ydGVkR3JhbnQSJAoGZWZmZWN0GAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIOCgZzcGFjZXMYAiADKAky3wsKDkdhdGV3YXlTZXJ2aWNlEk8KCkxpc3RBZ2VudHMSHy53YXRjaGJpbGwudjEuTGlzdEFnZW50c1JlcXVlc3QaIC53YXRjaGJpbGwudjEuTGlzdEFnZW50c1Jlc3BvbnNlElUKDExpc3RWZXJzaW9ucxIhLndhdGNoYmlsbC52MS5MaXN0VmVyc2lvbnNSZXF1ZXN0GiIud2F0Y2hiaWxsLnYxLkxpc3RWZXJzaW9uc1Jlc3BvbnNlEl4KD0NvbXBhcmVWZXJzaW9ucxIkLndhdGNoYmlsbC52MS5Db21wYXJlVmVyc2lvbnNSZXF1ZXN0GiUud2F0Y2hiaWxsLnYxLkNvbXBhcmVWZXJzaW9uc1Jlc3BvbnNlEkwKCUNyZWF0ZVJ1bhIeLndhdGNoYmlsbC52MS5DcmVhdGVSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlc3BvbnNlEkMKBkdldFJ1bhIbLndhdGNoYmlsbC52MS5HZXRSdW5SZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLkdldFJ1blJlc3BvbnNlEkkKCExpc3RSdW5zEh0ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVxdWVzdBoeLndhdGNoYmlsbC52MS5MaXN0UnVuc1Jlc3BvbnNlEksKCFdhdGNoUnVuEh0ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlc3BvbnNlMAESSQoIU3RlZXJSdW4SHS53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLlN0ZWVyUnVuUmVzcG9uc2USWwoOQW5zd2VyUXVlc3Rpb24SIy53YXRjaGJpbGwudjEuQW5zd2VyUXVlc3Rpb25SZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkFuc3dlclF1ZXN0aW9uUmVzcG9uc2USTAoJQ2FuY2VsUnVuEh4ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuQ2FuY2VsUnVuUmVzcG9uc2USWAoNTGlzdEFwcHJvdmFscxIiLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVxdWVzdBojLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVzcG9uc2USWwoORGVjaWRlQXBwcm92YWwSIy53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USUgoLQXBwbHlBY3Rpb24SIC53YXRjaGJpbGwudjEuQXBwbHlBY3Rpb25SZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkFwcGx5QWN0aW9uUmVzcG9uc2USUgoLTGlzdEZyZWV6ZXMSIC53YXRjaGJpbGwudjEuTGlzdEZyZWV6ZXNSZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkxpc3RGcmVlemVzUmVzcG9uc2USTAoJU2V0RnJlZXplEh4ud2F0Y2hiaWxsLnYxLlNldEZyZWV6ZVJlcXVlc3QaHy53YXRjaGJpbGwudjEuU2V0RnJlZXplUmVzcG9uc2USTAoJTGlzdEF1ZGl0Eh4ud2F0Y2hiaWxsLnYxLkxpc3RBdWRpdFJlcXVlc3QaHy53YXRjaGJpbGwudjEuTGlzdEF1ZGl0UmVzcG9uc2USTAoJRXhwb3J0UnVuEh4ud2F0Y2hiaWxsLnYxLkV4cG9ydFJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuRXhwb3J0UnVuUmVzcG9uc2USWwoOTGlzdFJlamVjdGlvbnMSIy53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_definition, file_watchbill_v1_transcript]);
+  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEijAMKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCRIpCgVzcGF3bhgJIAEoCzIaLndhdGNoYmlsbC52MS5TcGF3blJlcXVlc3QSMgoGbGFiZWxzGAogAygLMiIud2F0Y2hiaWxsLnYxLkRpc3BhdGNoLkxhYmVsc0VudHJ5Gi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiWwoMU3Bhd25SZXF1ZXN0EgwKBG5hbWUYASABKAkSFQoNc3lzdGVtX3Byb21wdBgCIAEoCRImCgV0b29scxgDIAEoCzIXLndhdGNoYmlsbC52MS5Ub29sTmFtZXMi7QYKA1J1bhIKCgJpZBgBIAEoCRIZCghhZ2VudF9pZBgCIAEoCVIHYWdlbnRJRBIOCgZzdGF0dXMYAyABKAkSDAoEdGV4dBgEIAEoCRINCgV0dXJucxgFIAEoDRIQCgh0cmFjZV9pZBgGIAEoCRIiCgV1c2FnZRgHIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIlCgdhY3Rpb25zGAggAygLMhQud2F0Y2hiaWxsLnYxLkFjdGlvbhIpCglhcHByb3ZhbHMYCSADKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSIwoIY2hpbGRyZW4YCiADKAsyES53YXRjaGJpbGwudjEuUnVuEiQKBWVycm9yGAsgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSDQoFc3BhY2UYDCABKAkSEgoKc3RhcnRlZF9hdBgNIAEoCRIYCgtmaW5pc2hlZF9hdBgOIAEoCUgAiAEBEhUKCGFicmlkZ2VkGA8gASgISAGIAQESFgoJZm9sbG93X3VwGBAgASgJSAKIAQESFAoHYXBwbGllcxgRIAEoCUgDiAEBEhIKBXBhdGNoGBIgASgJSASIAQESJgoGb3V0cHV0GBMgASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlEiQKBHBsYW4YFCADKAsyFi53YXRjaGJpbGwudjEuUGxhblN0ZXASKQoJcXVlc3Rpb25zGBUgAygLMhYud2F0Y2hiaWxsLnYxLlF1ZXN0aW9uEicKB2NvbW1pdHMYFiADKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSLQoGbGFiZWxzGBcgAygLMh0ud2F0Y2hiaWxsLnYxLlJ1bi5MYWJlbHNFbnRyeRIWCglyZXF1ZXN0ZXIYGCABKAlIBYgBARISCgV0aXRsZRgZIAEoCUgGiAEBEiQKBm9yaWdpbhgaIAEoCzIULndhdGNoYmlsbC52MS5PcmlnaW4aLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIOCgxfZmluaXNoZWRfYXRCCwoJX2FicmlkZ2VkQgwKCl9mb2xsb3dfdXBCCgoIX2FwcGxpZXNCCAoGX3BhdGNoQgwKCl9yZXF1ZXN0ZXJCCAoGX3RpdGxlIlsKBk9yaWdpbhIOCgZzb3VyY2UYASABKAkSEAoIaW5jaWRlbnQYAiABKAkSEwoLZXh0ZXJuYWxfaWQYAyABKAkSDQoFdGl0bGUYBCABKAkSCwoDdXJsGAUgASgJIj0KCFBsYW5TdGVwEgwKBHN0ZXAYASABKA0SEwoLZGVzY3JpcHRpb24YAiABKAkSDgoGc3RhdHVzGAMgASgJInQKCFF1ZXN0aW9uEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0ZXh0GAQgASgJEg8KB29wdGlvbnMYBSADKAkSEgoKZXhwaXJlc19hdBgGIAEoCSIoCgdGYWlsdXJlEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCSLOAQoGQWN0aW9uEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEg0KBXN0YXRlGAcgASgJEgwKBHJ1bGUYCCABKAkSFwoKZGVjaWRlZF9ieRgJIAEoCUgAiAEBQg0KC19kZWNpZGVkX2J5IpQDCghBcHByb3ZhbBIKCgJpZBgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdG9vbBgEIAEoCRIqCglhcmd1bWVudHMYBSABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgGIAEoCRIMCgRydWxlGAcgASgJEg4KBnJlYXNvbhgIIAEoCRIPCgdsaW5lYWdlGAkgAygJEhIKCmV4cGlyZXNfYXQYCiABKAkSDgoGc3RhdHVzGAsgASgJEhEKCXJlcXVlc3RlchgMIAEoCRIUCgxhZ2VudF9yZWFzb24YDSABKAkSEQoEZGlmZhgOIAEoCUgAiAEBEhQKB2NvbW1hbmQYDyABKAlIAYgBARImCgVuZWVkcxgQIAMoCzIXLndhdGNoYmlsbC52MS5BcHByb3ZlcnMSEwoLYXBwcm92ZWRfYnkYESADKAkSEAoIcmVzb3VyY2UYEiABKAlCBwoFX2RpZmZCCgoIX2NvbW1hbmQitgQKBUV2ZW50EgwKBHR5cGUYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRpbWUYBCABKAkSEQoEdGV4dBgFIAEoCUgAiAEBEhEKBHR1cm4YBiABKA1IAYgBARIUCgdjYWxsX2lkGAcgASgJSAKIAQESEQoEdG9vbBgIIAEoCUgDiAEBEhYKCWFyZ3VtZW50cxgJIAEoCUgEiAEBEhMKBnN0YXR1cxgKIAEoCUgFiAEBEhUKCGlzX2Vycm9yGAsgASgISAaIAQESIgoFdXNhZ2UYDCABKAsyEy53YXRjaGJpbGwudjEuVXNhZ2USKAoIYXBwcm92YWwYDSABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSJAoFZXJyb3IYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIkCgRwbGFuGA8gAygLMhYud2F0Y2hiaWxsLnYxLlBsYW5TdGVwEhEKBHN0ZXAYECABKA1IB4gBARIoCghxdWVzdGlvbhgRIAEoCzIWLndhdGNoYmlsbC52MS5RdWVzdGlvbhImCgZvdXRwdXQYEiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWVCBwoFX3RleHRCBwoFX3R1cm5CCgoIX2NhbGxfaWRCBwoFX3Rvb2xCDAoKX2FyZ3VtZW50c0IJCgdfc3RhdHVzQgsKCV9pc19lcnJvckIHCgVfc3RlcCJtCglSZWplY3Rpb24SCgoCaWQYASABKAkSDAoEdGltZRgCIAEoCRIkCgVlcnJvchgDIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlEgwKBGJvZHkYBCABKAkSEgoKc2l6ZV9ieXRlcxgFIAEoASKYAQoMQWdlbnRTdW1tYXJ5EgoKAmlkGAEgASgJEg0KBXNwYWNlGAIgASgJEgwKBG5hbWUYAyABKAkSEwoLZGVzY3JpcHRpb24YBCABKAkSDQoFdG9vbHMYBSADKAkSGQoRY2FuX2ludm9rZV9hZ2VudHMYBiADKAkSDgoGZGlnZXN0GAcgASgJEhAKCGNhdGVnb3J5GAggASgJImsKB1ZlcnNpb24SDgoGZGlnZXN0GAEgASgJEhQKDHB1Ymxpc2hlZF9hdBgCIAEoCRIOCgZhZ2VudHMYAyABKA0SKgoHY2hhbmdlcxgEIAMoCzIZLndhdGNoYmlsbC52MS5BZ2VudENoYW5nZSJ8CgtBZ2VudENoYW5nZRINCgVhZ2VudBgBIAEoCRIOCgZjaGFuZ2UYAiABKAkSEQoEZnJvbRgDIAEoCUgAiAEBEg8KAnRvGAQgASgJSAGIAQESEQoEZGlmZhgFIAEoCUgCiAEBQgcKBV9mcm9tQgUKA190b0IHCgVfZGlmZiJHChNMaXN0VmVyc2lvbnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSDQoFYWdlbnQYAyABKAkicQoUTGlzdFZlcnNpb25zUmVzcG9uc2USJwoIdmVyc2lvbnMYASADKAsyFS53YXRjaGJpbGwudjEuVmVyc2lvbhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIjIKFkNvbXBhcmVWZXJzaW9uc1JlcXVlc3QSDAoEZnJvbRgBIAEoCRIKCgJ0bxgCIAEoCSJfChdDb21wYXJlVmVyc2lvbnNSZXNwb25zZRIMCgRmcm9tGAEgASgJEgoKAnRvGAIgASgJEioKB2NoYW5nZXMYAyADKAsyGS53YXRjaGJpbGwudjEuQWdlbnRDaGFuZ2UiEwoRTGlzdEFnZW50c1JlcXVlc3QiQAoSTGlzdEFnZW50c1Jlc3BvbnNlEioKBmFnZW50cxgBIAMoCzIaLndhdGNoYmlsbC52MS5BZ2VudFN1bW1hcnkiSgoQQ3JlYXRlUnVuUmVxdWVzdBIoCghkaXNwYXRjaBgBIAEoCzIWLndhdGNoYmlsbC52MS5EaXNwYXRjaBIMCgR3YWl0GAIgASgIIjMKEUNyZWF0ZVJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iGwoNR2V0UnVuUmVxdWVzdBIKCgJpZBgBIAEoCSIwCg5HZXRSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIpABCg9MaXN0UnVuc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIOCgZzdGF0dXMYAyADKAkSDQoFYWdlbnQYBCABKAkSDQoFbGFiZWwYBSADKAkSDQoFc2luY2UYBiABKAkSDQoFdW50aWwYByABKAkSDgoGc2VhcmNoGAggASgJImUKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIsCg9XYXRjaFJ1blJlcXVlc3QSCgoCaWQYASABKAkSDQoFYWZ0ZXIYAiABKAkiRgoQV2F0Y2hSdW5SZXNwb25zZRIiCgVldmVudBgBIAEoCzITLndhdGNoYmlsbC52MS5FdmVudBIOCgZjdXJzb3IYAiABKAkiKwoPU3RlZXJSdW5SZXF1ZXN0EgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiMgoQU3RlZXJSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjEKFUFuc3dlclF1ZXN0aW9uUmVxdWVzdBIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJIjgKFkFuc3dlclF1ZXN0aW9uUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIeChBDYW5jZWxSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjMKEUNhbmNlbFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iWAoUTGlzdEFwcHJvdmFsc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRINCgVhZ2VudBgDIAEoCRIOCgZydW5faWQYBCABKAkidAoVTGlzdEFwcHJvdmFsc1Jlc3BvbnNlEikKCWFwcHJvdmFscxgBIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIkQKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBIKCgJpZBgBIAEoCRIPCgdhcHByb3ZlGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJCChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsIjoKFUxpc3RSZWplY3Rpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIncKFkxpc3RSZWplY3Rpb25zUmVzcG9uc2USKwoKcmVqZWN0aW9ucxgBIAMoCzIXLndhdGNoYmlsbC52MS5SZWplY3Rpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIgChJBcHBseUFjdGlvblJlcXVlc3QSCgoCaWQYASABKAkiNQoTQXBwbHlBY3Rpb25SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIkEKBkZyZWV6ZRINCgVzY29wZRgBIAEoCRIOCgZyZWFzb24YAiABKAkSCgoCYnkYAyABKAkSDAoEdGltZRgEIAEoCSIUChJMaXN0RnJlZXplc1JlcXVlc3QiPAoTTGlzdEZyZWV6ZXNSZXNwb25zZRIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZSJBChBTZXRGcmVlemVSZXF1ZXN0Eg0KBXNjb3BlGAEgASgJEg4KBmZyb3plbhgCIAEoCBIOCgZyZWFzb24YAyABKAkiOgoRU2V0RnJlZXplUmVzcG9uc2USJQoHZnJlZXplcxgBIAMoCzIULndhdGNoYmlsbC52MS5GcmVlemUi2AIKC0F1ZGl0UmVjb3JkEgwKBHRpbWUYASABKAkSDwoHdmVyZGljdBgCIAEoCRIMCgRydWxlGAMgASgJEg4KBnJlYXNvbhgEIAEoCRISCgpkZWNpZGVkX2J5GAUgAygJEg4KBnJ1bl9pZBgGIAEoCRIPCgdjYWxsX2lkGAcgASgJEg8KB2xpbmVhZ2UYCCADKAkSEQoJcmVxdWVzdGVyGAkgASgJEgwKBHRvb2wYCiABKAkSKgoJYXJndW1lbnRzGAsgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYDCABKAkSEAoIcmVzb3VyY2UYDSABKAkSEQoJb3BlcmF0aW9uGA4gASgJEhIKBXN0YXRlGA8gASgJSACIAQESFwoKYXBwbGllZF9ieRgQIAEoCUgBiAEBQggKBl9zdGF0ZUINCgtfYXBwbGllZF9ieSJUChBMaXN0QXVkaXRSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSDgoGcnVuX2lkGAMgASgJEg0KBXNpbmNlGAQgASgJInEKEUxpc3RBdWRpdFJlc3BvbnNlEioKB3JlY29yZHMYASADKAsyGS53YXRjaGJpbGwudjEuQXVkaXRSZWNvcmQSHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIeChBFeHBvcnRSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIp4DChFFeHBvcnRSdW5SZXNwb25zZRIsCgdiYXRjaGVzGAEgAygLMhsud2F0Y2hiaWxsLnYxLkV4cG9ydGVkQmF0Y2gSLQoGYWdlbnRzGAIgAygLMh0ud2F0Y2hiaWxsLnYxLkFnZW50RGVmaW5pdGlvbhIhCgVydWxlcxgDIAMoCzISLndhdGNoYmlsbC52MS5SdWxlEkoKDnJlc291cmNlX2tpbmRzGAQgAygLMjIud2F0Y2hiaWxsLnYxLkV4cG9ydFJ1blJlc3BvbnNlLlJlc291cmNlS2luZHNFbnRyeRI7CgZncmFudHMYBSADKAsyKy53YXRjaGJpbGwudjEuRXhwb3J0UnVuUmVzcG9uc2UuR3JhbnRzRW50cnkaNAoSUmVzb3VyY2VLaW5kc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaSgoLR3JhbnRzRW50cnkSCwoDa2V5GAEgASgJEioKBXZhbHVlGAIgASgLMhsud2F0Y2hiaWxsLnYxLkV4cG9ydGVkR3JhbnQ6AjgBIi4KDUV4cG9ydGVkQmF0Y2gSDgoGcnVuX2lkGAEgASgJEg0KBWJhdGNoGAIgASgMIkUKDUV4cG9ydGVkR3JhbnQSJAoGZWZmZWN0GAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdBIOCgZzcGFjZXMYAiADKAky8A0KDkdhdGV3YXlTZXJ2aWNlEk8KCkxpc3RBZ2VudHMSHy53YXRjaGJpbGwudjEuTGlzdEFnZW50c1JlcXVlc3QaIC53YXRjaGJpbGwudjEuTGlzdEFnZW50c1Jlc3BvbnNlElUKDExpc3RWZXJzaW9ucxIhLndhdGNoYmlsbC52MS5MaXN0VmVyc2lvbnNSZXF1ZXN0GiIud2F0Y2hiaWxsLnYxLkxpc3RWZXJzaW9uc1Jlc3BvbnNlEl4KD0NvbXBhcmVWZXJzaW9ucxIkLndhdGNoYmlsbC52MS5Db21wYXJlVmVyc2lvbnNSZXF1ZXN0GiUud2F0Y2hiaWxsLnYxLkNvbXBhcmVWZXJzaW9uc1Jlc3BvbnNlEkwKCUNyZWF0ZVJ1bhIeLndhdGNoYmlsbC52MS5DcmVhdGVSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlc3BvbnNlEkMKBkdldFJ1bhIbLndhdGNoYmlsbC52MS5HZXRSdW5SZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLkdldFJ1blJlc3BvbnNlEkkKCExpc3RSdW5zEh0ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVxdWVzdBoeLndhdGNoYmlsbC52MS5MaXN0UnVuc1Jlc3BvbnNlEksKCFdhdGNoUnVuEh0ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlc3BvbnNlMAESSQoIU3RlZXJSdW4SHS53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLlN0ZWVyUnVuUmVzcG9uc2USWwoOQW5zd2VyUXVlc3Rpb24SIy53YXRjaGJpbGwudjEuQW5zd2VyUXVlc3Rpb25SZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkFuc3dlclF1ZXN0aW9uUmVzcG9uc2USTAoJQ2FuY2VsUnVuEh4ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuQ2FuY2VsUnVuUmVzcG9uc2USWAoNTGlzdEFwcHJvdmFscxIiLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVxdWVzdBojLndhdGNoYmlsbC52MS5MaXN0QXBwcm92YWxzUmVzcG9uc2USWwoORGVjaWRlQXBwcm92YWwSIy53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USUgoLQXBwbHlBY3Rpb24SIC53YXRjaGJpbGwudjEuQXBwbHlBY3Rpb25SZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkFwcGx5QWN0aW9uUmVzcG9uc2USUgoLTGlzdEZyZWV6ZXMSIC53YXRjaGJpbGwudjEuTGlzdEZyZWV6ZXNSZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkxpc3RGcmVlemVzUmVzcG9uc2USTAoJU2V0RnJlZXplEh4ud2F0Y2hiaWxsLnYxLlNldEZyZWV6ZVJlcXVlc3QaHy53YXRjaGJpbGwudjEuU2V0RnJlZXplUmVzcG9uc2USTAoJTGlzdEF1ZGl0Eh4ud2F0Y2hiaWxsLnYxLkxpc3RBdWRpdFJlcXVlc3QaHy53YXRjaGJpbGwudjEuTGlzdEF1ZGl0UmVzcG9uc2USTAoJRXhwb3J0UnVuEh4ud2F0Y2hiaWxsLnYxLkV4cG9ydFJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuRXhwb3J0UnVuUmVzcG9uc2USWAoNTGlzdEluY2lkZW50cxIiLndhdGNoYmlsbC52MS5MaXN0SW5jaWRlbnRzUmVxdWVzdBojLndhdGNoYmlsbC52MS5MaXN0SW5jaWRlbnRzUmVzcG9uc2USWwoOTGlzdERlbGl2ZXJpZXMSIy53YXRjaGJpbGwudjEuTGlzdERlbGl2ZXJpZXNSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkxpc3REZWxpdmVyaWVzUmVzcG9uc2USWAoNUmV0cnlEZWxpdmVyeRIiLndhdGNoYmlsbC52MS5SZXRyeURlbGl2ZXJ5UmVxdWVzdBojLndhdGNoYmlsbC52MS5SZXRyeURlbGl2ZXJ5UmVzcG9uc2USWwoOTGlzdFJlamVjdGlvbnMSIy53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVzcG9uc2ViBnByb3RvMw", [file_google_protobuf_struct, file_watchbill_v1_alert, file_watchbill_v1_definition, file_watchbill_v1_delivery, file_watchbill_v1_transcript]);
 
 /**
  * @generated from message watchbill.v1.Dispatch
@@ -72,6 +76,13 @@ export type Dispatch = Message<"watchbill.v1.Dispatch"> & {
    * @generated from field: watchbill.v1.SpawnRequest spawn = 9;
    */
   spawn?: SpawnRequest | undefined;
+
+  /**
+   * For finding the run, and for choosing who hears of it.
+   *
+   * @generated from field: map<string, string> labels = 10;
+   */
+  labels: { [key: string]: string };
 };
 
 /**
@@ -241,6 +252,30 @@ export type Run = Message<"watchbill.v1.Run"> & {
    * @generated from field: repeated google.protobuf.Value commits = 22;
    */
   commits: Value[];
+
+  /**
+   * These four are a root run's.
+   *
+   * @generated from field: map<string, string> labels = 23;
+   */
+  labels: { [key: string]: string };
+
+  /**
+   * @generated from field: optional string requester = 24;
+   */
+  requester?: string | undefined;
+
+  /**
+   * The start of what was asked, or the alert's summary.
+   *
+   * @generated from field: optional string title = 25;
+   */
+  title?: string | undefined;
+
+  /**
+   * @generated from field: watchbill.v1.Origin origin = 26;
+   */
+  origin?: Origin | undefined;
 };
 
 /**
@@ -249,6 +284,51 @@ export type Run = Message<"watchbill.v1.Run"> & {
  */
 export const RunSchema: GenMessage<Run> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_api, 2);
+
+/**
+ * The alert that a tree investigates. Only the gateway sets it, never a dispatch.
+ *
+ * @generated from message watchbill.v1.Origin
+ */
+export type Origin = Message<"watchbill.v1.Origin"> & {
+  /**
+   * alertmanager, grafana or pagerduty.
+   *
+   * @generated from field: string source = 1;
+   */
+  source: string;
+
+  /**
+   * Ours, as ListIncidents shows it.
+   *
+   * @generated from field: string incident = 2;
+   */
+  incident: string;
+
+  /**
+   * PagerDuty's id for its incident.
+   *
+   * @generated from field: string external_id = 3;
+   */
+  externalId: string;
+
+  /**
+   * @generated from field: string title = 4;
+   */
+  title: string;
+
+  /**
+   * @generated from field: string url = 5;
+   */
+  url: string;
+};
+
+/**
+ * Describes the message watchbill.v1.Origin.
+ * Use `create(OriginSchema)` to create a new message.
+ */
+export const OriginSchema: GenMessage<Origin> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 3);
 
 /**
  * @generated from message watchbill.v1.PlanStep
@@ -277,7 +357,7 @@ export type PlanStep = Message<"watchbill.v1.PlanStep"> & {
  * Use `create(PlanStepSchema)` to create a new message.
  */
 export const PlanStepSchema: GenMessage<PlanStep> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 3);
+  messageDesc(file_watchbill_v1_api, 4);
 
 /**
  * @generated from message watchbill.v1.Question
@@ -321,7 +401,7 @@ export type Question = Message<"watchbill.v1.Question"> & {
  * Use `create(QuestionSchema)` to create a new message.
  */
 export const QuestionSchema: GenMessage<Question> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 4);
+  messageDesc(file_watchbill_v1_api, 5);
 
 /**
  * @generated from message watchbill.v1.Failure
@@ -343,7 +423,7 @@ export type Failure = Message<"watchbill.v1.Failure"> & {
  * Use `create(FailureSchema)` to create a new message.
  */
 export const FailureSchema: GenMessage<Failure> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 5);
+  messageDesc(file_watchbill_v1_api, 6);
 
 /**
  * A call that was refused, or that could change something.
@@ -404,7 +484,7 @@ export type Action = Message<"watchbill.v1.Action"> & {
  * Use `create(ActionSchema)` to create a new message.
  */
 export const ActionSchema: GenMessage<Action> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 6);
+  messageDesc(file_watchbill_v1_api, 7);
 
 /**
  * @generated from message watchbill.v1.Approval
@@ -518,7 +598,7 @@ export type Approval = Message<"watchbill.v1.Approval"> & {
  * Use `create(ApprovalSchema)` to create a new message.
  */
 export const ApprovalSchema: GenMessage<Approval> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 7);
+  messageDesc(file_watchbill_v1_api, 8);
 
 /**
  * @generated from message watchbill.v1.Event
@@ -624,7 +704,7 @@ export type Event = Message<"watchbill.v1.Event"> & {
  * Use `create(EventSchema)` to create a new message.
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 8);
+  messageDesc(file_watchbill_v1_api, 9);
 
 /**
  * A dispatch that was refused.
@@ -665,7 +745,7 @@ export type Rejection = Message<"watchbill.v1.Rejection"> & {
  * Use `create(RejectionSchema)` to create a new message.
  */
 export const RejectionSchema: GenMessage<Rejection> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 9);
+  messageDesc(file_watchbill_v1_api, 10);
 
 /**
  * @generated from message watchbill.v1.AgentSummary
@@ -717,7 +797,7 @@ export type AgentSummary = Message<"watchbill.v1.AgentSummary"> & {
  * Use `create(AgentSummarySchema)` to create a new message.
  */
 export const AgentSummarySchema: GenMessage<AgentSummary> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 10);
+  messageDesc(file_watchbill_v1_api, 11);
 
 /**
  * A catalog that was published.
@@ -755,7 +835,7 @@ export type Version = Message<"watchbill.v1.Version"> & {
  * Use `create(VersionSchema)` to create a new message.
  */
 export const VersionSchema: GenMessage<Version> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 11);
+  messageDesc(file_watchbill_v1_api, 12);
 
 /**
  * @generated from message watchbill.v1.AgentChange
@@ -800,7 +880,7 @@ export type AgentChange = Message<"watchbill.v1.AgentChange"> & {
  * Use `create(AgentChangeSchema)` to create a new message.
  */
 export const AgentChangeSchema: GenMessage<AgentChange> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 12);
+  messageDesc(file_watchbill_v1_api, 13);
 
 /**
  * @generated from message watchbill.v1.ListVersionsRequest
@@ -829,7 +909,7 @@ export type ListVersionsRequest = Message<"watchbill.v1.ListVersionsRequest"> & 
  * Use `create(ListVersionsRequestSchema)` to create a new message.
  */
 export const ListVersionsRequestSchema: GenMessage<ListVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 13);
+  messageDesc(file_watchbill_v1_api, 14);
 
 /**
  * @generated from message watchbill.v1.ListVersionsResponse
@@ -851,7 +931,7 @@ export type ListVersionsResponse = Message<"watchbill.v1.ListVersionsResponse"> 
  * Use `create(ListVersionsResponseSchema)` to create a new message.
  */
 export const ListVersionsResponseSchema: GenMessage<ListVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 14);
+  messageDesc(file_watchbill_v1_api, 15);
 
 /**
  * Two versions or two agents, each by its digest or the start of it.
@@ -875,7 +955,7 @@ export type CompareVersionsRequest = Message<"watchbill.v1.CompareVersionsReques
  * Use `create(CompareVersionsRequestSchema)` to create a new message.
  */
 export const CompareVersionsRequestSchema: GenMessage<CompareVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 15);
+  messageDesc(file_watchbill_v1_api, 16);
 
 /**
  * @generated from message watchbill.v1.CompareVersionsResponse
@@ -902,7 +982,7 @@ export type CompareVersionsResponse = Message<"watchbill.v1.CompareVersionsRespo
  * Use `create(CompareVersionsResponseSchema)` to create a new message.
  */
 export const CompareVersionsResponseSchema: GenMessage<CompareVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 16);
+  messageDesc(file_watchbill_v1_api, 17);
 
 /**
  * @generated from message watchbill.v1.ListAgentsRequest
@@ -915,7 +995,7 @@ export type ListAgentsRequest = Message<"watchbill.v1.ListAgentsRequest"> & {
  * Use `create(ListAgentsRequestSchema)` to create a new message.
  */
 export const ListAgentsRequestSchema: GenMessage<ListAgentsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 17);
+  messageDesc(file_watchbill_v1_api, 18);
 
 /**
  * @generated from message watchbill.v1.ListAgentsResponse
@@ -932,7 +1012,7 @@ export type ListAgentsResponse = Message<"watchbill.v1.ListAgentsResponse"> & {
  * Use `create(ListAgentsResponseSchema)` to create a new message.
  */
 export const ListAgentsResponseSchema: GenMessage<ListAgentsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 18);
+  messageDesc(file_watchbill_v1_api, 19);
 
 /**
  * @generated from message watchbill.v1.CreateRunRequest
@@ -956,7 +1036,7 @@ export type CreateRunRequest = Message<"watchbill.v1.CreateRunRequest"> & {
  * Use `create(CreateRunRequestSchema)` to create a new message.
  */
 export const CreateRunRequestSchema: GenMessage<CreateRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 19);
+  messageDesc(file_watchbill_v1_api, 20);
 
 /**
  * @generated from message watchbill.v1.CreateRunResponse
@@ -973,7 +1053,7 @@ export type CreateRunResponse = Message<"watchbill.v1.CreateRunResponse"> & {
  * Use `create(CreateRunResponseSchema)` to create a new message.
  */
 export const CreateRunResponseSchema: GenMessage<CreateRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 20);
+  messageDesc(file_watchbill_v1_api, 21);
 
 /**
  * @generated from message watchbill.v1.GetRunRequest
@@ -990,7 +1070,7 @@ export type GetRunRequest = Message<"watchbill.v1.GetRunRequest"> & {
  * Use `create(GetRunRequestSchema)` to create a new message.
  */
 export const GetRunRequestSchema: GenMessage<GetRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 21);
+  messageDesc(file_watchbill_v1_api, 22);
 
 /**
  * @generated from message watchbill.v1.GetRunResponse
@@ -1007,7 +1087,7 @@ export type GetRunResponse = Message<"watchbill.v1.GetRunResponse"> & {
  * Use `create(GetRunResponseSchema)` to create a new message.
  */
 export const GetRunResponseSchema: GenMessage<GetRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 22);
+  messageDesc(file_watchbill_v1_api, 23);
 
 /**
  * @generated from message watchbill.v1.ListRunsRequest
@@ -1022,6 +1102,46 @@ export type ListRunsRequest = Message<"watchbill.v1.ListRunsRequest"> & {
    * @generated from field: string page_token = 2;
    */
   pageToken: string;
+
+  /**
+   * Any of these.
+   *
+   * @generated from field: repeated string status = 3;
+   */
+  status: string[];
+
+  /**
+   * "agent" or "space/agent".
+   *
+   * @generated from field: string agent = 4;
+   */
+  agent: string;
+
+  /**
+   * Each is "name=value", and all must hold.
+   *
+   * @generated from field: repeated string label = 5;
+   */
+  label: string[];
+
+  /**
+   * When the run started.
+   *
+   * @generated from field: string since = 6;
+   */
+  since: string;
+
+  /**
+   * @generated from field: string until = 7;
+   */
+  until: string;
+
+  /**
+   * Part of the id, the agent, the title or a label, in any case.
+   *
+   * @generated from field: string search = 8;
+   */
+  search: string;
 };
 
 /**
@@ -1029,7 +1149,7 @@ export type ListRunsRequest = Message<"watchbill.v1.ListRunsRequest"> & {
  * Use `create(ListRunsRequestSchema)` to create a new message.
  */
 export const ListRunsRequestSchema: GenMessage<ListRunsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 23);
+  messageDesc(file_watchbill_v1_api, 24);
 
 /**
  * @generated from message watchbill.v1.ListRunsResponse
@@ -1051,7 +1171,7 @@ export type ListRunsResponse = Message<"watchbill.v1.ListRunsResponse"> & {
  * Use `create(ListRunsResponseSchema)` to create a new message.
  */
 export const ListRunsResponseSchema: GenMessage<ListRunsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 24);
+  messageDesc(file_watchbill_v1_api, 25);
 
 /**
  * @generated from message watchbill.v1.WatchRunRequest
@@ -1075,7 +1195,7 @@ export type WatchRunRequest = Message<"watchbill.v1.WatchRunRequest"> & {
  * Use `create(WatchRunRequestSchema)` to create a new message.
  */
 export const WatchRunRequestSchema: GenMessage<WatchRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 25);
+  messageDesc(file_watchbill_v1_api, 26);
 
 /**
  * @generated from message watchbill.v1.WatchRunResponse
@@ -1099,7 +1219,7 @@ export type WatchRunResponse = Message<"watchbill.v1.WatchRunResponse"> & {
  * Use `create(WatchRunResponseSchema)` to create a new message.
  */
 export const WatchRunResponseSchema: GenMessage<WatchRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 26);
+  messageDesc(file_watchbill_v1_api, 27);
 
 /**
  * @generated from message watchbill.v1.SteerRunRequest
@@ -1121,7 +1241,7 @@ export type SteerRunRequest = Message<"watchbill.v1.SteerRunRequest"> & {
  * Use `create(SteerRunRequestSchema)` to create a new message.
  */
 export const SteerRunRequestSchema: GenMessage<SteerRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 27);
+  messageDesc(file_watchbill_v1_api, 28);
 
 /**
  * @generated from message watchbill.v1.SteerRunResponse
@@ -1138,7 +1258,7 @@ export type SteerRunResponse = Message<"watchbill.v1.SteerRunResponse"> & {
  * Use `create(SteerRunResponseSchema)` to create a new message.
  */
 export const SteerRunResponseSchema: GenMessage<SteerRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 28);
+  messageDesc(file_watchbill_v1_api, 29);
 
 /**
  * @generated from message watchbill.v1.AnswerQuestionRequest
@@ -1160,7 +1280,7 @@ export type AnswerQuestionRequest = Message<"watchbill.v1.AnswerQuestionRequest"
  * Use `create(AnswerQuestionRequestSchema)` to create a new message.
  */
 export const AnswerQuestionRequestSchema: GenMessage<AnswerQuestionRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 29);
+  messageDesc(file_watchbill_v1_api, 30);
 
 /**
  * @generated from message watchbill.v1.AnswerQuestionResponse
@@ -1177,7 +1297,7 @@ export type AnswerQuestionResponse = Message<"watchbill.v1.AnswerQuestionRespons
  * Use `create(AnswerQuestionResponseSchema)` to create a new message.
  */
 export const AnswerQuestionResponseSchema: GenMessage<AnswerQuestionResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 30);
+  messageDesc(file_watchbill_v1_api, 31);
 
 /**
  * @generated from message watchbill.v1.CancelRunRequest
@@ -1194,7 +1314,7 @@ export type CancelRunRequest = Message<"watchbill.v1.CancelRunRequest"> & {
  * Use `create(CancelRunRequestSchema)` to create a new message.
  */
 export const CancelRunRequestSchema: GenMessage<CancelRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 31);
+  messageDesc(file_watchbill_v1_api, 32);
 
 /**
  * @generated from message watchbill.v1.CancelRunResponse
@@ -1211,7 +1331,7 @@ export type CancelRunResponse = Message<"watchbill.v1.CancelRunResponse"> & {
  * Use `create(CancelRunResponseSchema)` to create a new message.
  */
 export const CancelRunResponseSchema: GenMessage<CancelRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 32);
+  messageDesc(file_watchbill_v1_api, 33);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsRequest
@@ -1226,6 +1346,20 @@ export type ListApprovalsRequest = Message<"watchbill.v1.ListApprovalsRequest"> 
    * @generated from field: string page_token = 2;
    */
   pageToken: string;
+
+  /**
+   * One that asks, or is above the one that asks.
+   *
+   * @generated from field: string agent = 3;
+   */
+  agent: string;
+
+  /**
+   * Only those in this run or below it.
+   *
+   * @generated from field: string run_id = 4;
+   */
+  runId: string;
 };
 
 /**
@@ -1233,7 +1367,7 @@ export type ListApprovalsRequest = Message<"watchbill.v1.ListApprovalsRequest"> 
  * Use `create(ListApprovalsRequestSchema)` to create a new message.
  */
 export const ListApprovalsRequestSchema: GenMessage<ListApprovalsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 33);
+  messageDesc(file_watchbill_v1_api, 34);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsResponse
@@ -1255,7 +1389,7 @@ export type ListApprovalsResponse = Message<"watchbill.v1.ListApprovalsResponse"
  * Use `create(ListApprovalsResponseSchema)` to create a new message.
  */
 export const ListApprovalsResponseSchema: GenMessage<ListApprovalsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 34);
+  messageDesc(file_watchbill_v1_api, 35);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalRequest
@@ -1282,7 +1416,7 @@ export type DecideApprovalRequest = Message<"watchbill.v1.DecideApprovalRequest"
  * Use `create(DecideApprovalRequestSchema)` to create a new message.
  */
 export const DecideApprovalRequestSchema: GenMessage<DecideApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 35);
+  messageDesc(file_watchbill_v1_api, 36);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalResponse
@@ -1299,7 +1433,7 @@ export type DecideApprovalResponse = Message<"watchbill.v1.DecideApprovalRespons
  * Use `create(DecideApprovalResponseSchema)` to create a new message.
  */
 export const DecideApprovalResponseSchema: GenMessage<DecideApprovalResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 36);
+  messageDesc(file_watchbill_v1_api, 37);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsRequest
@@ -1321,7 +1455,7 @@ export type ListRejectionsRequest = Message<"watchbill.v1.ListRejectionsRequest"
  * Use `create(ListRejectionsRequestSchema)` to create a new message.
  */
 export const ListRejectionsRequestSchema: GenMessage<ListRejectionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 37);
+  messageDesc(file_watchbill_v1_api, 38);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsResponse
@@ -1343,7 +1477,7 @@ export type ListRejectionsResponse = Message<"watchbill.v1.ListRejectionsRespons
  * Use `create(ListRejectionsResponseSchema)` to create a new message.
  */
 export const ListRejectionsResponseSchema: GenMessage<ListRejectionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 38);
+  messageDesc(file_watchbill_v1_api, 39);
 
 /**
  * @generated from message watchbill.v1.ApplyActionRequest
@@ -1360,7 +1494,7 @@ export type ApplyActionRequest = Message<"watchbill.v1.ApplyActionRequest"> & {
  * Use `create(ApplyActionRequestSchema)` to create a new message.
  */
 export const ApplyActionRequestSchema: GenMessage<ApplyActionRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 39);
+  messageDesc(file_watchbill_v1_api, 40);
 
 /**
  * @generated from message watchbill.v1.ApplyActionResponse
@@ -1377,7 +1511,7 @@ export type ApplyActionResponse = Message<"watchbill.v1.ApplyActionResponse"> & 
  * Use `create(ApplyActionResponseSchema)` to create a new message.
  */
 export const ApplyActionResponseSchema: GenMessage<ApplyActionResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 40);
+  messageDesc(file_watchbill_v1_api, 41);
 
 /**
  * @generated from message watchbill.v1.Freeze
@@ -1411,7 +1545,7 @@ export type Freeze = Message<"watchbill.v1.Freeze"> & {
  * Use `create(FreezeSchema)` to create a new message.
  */
 export const FreezeSchema: GenMessage<Freeze> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 41);
+  messageDesc(file_watchbill_v1_api, 42);
 
 /**
  * @generated from message watchbill.v1.ListFreezesRequest
@@ -1424,7 +1558,7 @@ export type ListFreezesRequest = Message<"watchbill.v1.ListFreezesRequest"> & {
  * Use `create(ListFreezesRequestSchema)` to create a new message.
  */
 export const ListFreezesRequestSchema: GenMessage<ListFreezesRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 42);
+  messageDesc(file_watchbill_v1_api, 43);
 
 /**
  * @generated from message watchbill.v1.ListFreezesResponse
@@ -1441,7 +1575,7 @@ export type ListFreezesResponse = Message<"watchbill.v1.ListFreezesResponse"> & 
  * Use `create(ListFreezesResponseSchema)` to create a new message.
  */
 export const ListFreezesResponseSchema: GenMessage<ListFreezesResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 43);
+  messageDesc(file_watchbill_v1_api, 44);
 
 /**
  * @generated from message watchbill.v1.SetFreezeRequest
@@ -1468,7 +1602,7 @@ export type SetFreezeRequest = Message<"watchbill.v1.SetFreezeRequest"> & {
  * Use `create(SetFreezeRequestSchema)` to create a new message.
  */
 export const SetFreezeRequestSchema: GenMessage<SetFreezeRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 44);
+  messageDesc(file_watchbill_v1_api, 45);
 
 /**
  * @generated from message watchbill.v1.SetFreezeResponse
@@ -1485,7 +1619,7 @@ export type SetFreezeResponse = Message<"watchbill.v1.SetFreezeResponse"> & {
  * Use `create(SetFreezeResponseSchema)` to create a new message.
  */
 export const SetFreezeResponseSchema: GenMessage<SetFreezeResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 45);
+  messageDesc(file_watchbill_v1_api, 46);
 
 /**
  * @generated from message watchbill.v1.AuditRecord
@@ -1581,7 +1715,7 @@ export type AuditRecord = Message<"watchbill.v1.AuditRecord"> & {
  * Use `create(AuditRecordSchema)` to create a new message.
  */
 export const AuditRecordSchema: GenMessage<AuditRecord> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 46);
+  messageDesc(file_watchbill_v1_api, 47);
 
 /**
  * @generated from message watchbill.v1.ListAuditRequest
@@ -1615,7 +1749,7 @@ export type ListAuditRequest = Message<"watchbill.v1.ListAuditRequest"> & {
  * Use `create(ListAuditRequestSchema)` to create a new message.
  */
 export const ListAuditRequestSchema: GenMessage<ListAuditRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 47);
+  messageDesc(file_watchbill_v1_api, 48);
 
 /**
  * @generated from message watchbill.v1.ListAuditResponse
@@ -1637,7 +1771,7 @@ export type ListAuditResponse = Message<"watchbill.v1.ListAuditResponse"> & {
  * Use `create(ListAuditResponseSchema)` to create a new message.
  */
 export const ListAuditResponseSchema: GenMessage<ListAuditResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 48);
+  messageDesc(file_watchbill_v1_api, 49);
 
 /**
  * @generated from message watchbill.v1.ExportRunRequest
@@ -1656,7 +1790,7 @@ export type ExportRunRequest = Message<"watchbill.v1.ExportRunRequest"> & {
  * Use `create(ExportRunRequestSchema)` to create a new message.
  */
 export const ExportRunRequestSchema: GenMessage<ExportRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 49);
+  messageDesc(file_watchbill_v1_api, 50);
 
 /**
  * A tree as it is stored, with what it takes to judge its calls again or to make a test of it.
@@ -1701,7 +1835,7 @@ export type ExportRunResponse = Message<"watchbill.v1.ExportRunResponse"> & {
  * Use `create(ExportRunResponseSchema)` to create a new message.
  */
 export const ExportRunResponseSchema: GenMessage<ExportRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 50);
+  messageDesc(file_watchbill_v1_api, 51);
 
 /**
  * @generated from message watchbill.v1.ExportedBatch
@@ -1725,7 +1859,7 @@ export type ExportedBatch = Message<"watchbill.v1.ExportedBatch"> & {
  * Use `create(ExportedBatchSchema)` to create a new message.
  */
 export const ExportedBatchSchema: GenMessage<ExportedBatch> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 51);
+  messageDesc(file_watchbill_v1_api, 52);
 
 /**
  * @generated from message watchbill.v1.ExportedGrant
@@ -1747,7 +1881,7 @@ export type ExportedGrant = Message<"watchbill.v1.ExportedGrant"> & {
  * Use `create(ExportedGrantSchema)` to create a new message.
  */
 export const ExportedGrantSchema: GenMessage<ExportedGrant> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 52);
+  messageDesc(file_watchbill_v1_api, 53);
 
 /**
  * @generated from service watchbill.v1.GatewayService
@@ -1888,6 +2022,30 @@ export const GatewayService: GenService<{
     methodKind: "unary";
     input: typeof ExportRunRequestSchema;
     output: typeof ExportRunResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.ListIncidents
+   */
+  listIncidents: {
+    methodKind: "unary";
+    input: typeof ListIncidentsRequestSchema;
+    output: typeof ListIncidentsResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.ListDeliveries
+   */
+  listDeliveries: {
+    methodKind: "unary";
+    input: typeof ListDeliveriesRequestSchema;
+    output: typeof ListDeliveriesResponseSchema;
+  },
+  /**
+   * @generated from rpc watchbill.v1.GatewayService.RetryDelivery
+   */
+  retryDelivery: {
+    methodKind: "unary";
+    input: typeof RetryDeliveryRequestSchema;
+    output: typeof RetryDeliveryResponseSchema;
   },
   /**
    * @generated from rpc watchbill.v1.GatewayService.ListRejections

@@ -1,8 +1,6 @@
-import { digestOf, type Env, type Settings } from "@watchbill/platform";
+import { digestOf, type Env, type ServiceContext } from "@watchbill/platform";
 import { ADMIN, Fault, type Role } from "@watchbill/protocol";
-import type { Api, Caller } from "./api/contract.ts";
-
-export type Identity = Omit<Caller, "signal">;
+import { type Api, type Authenticate, type Caller, type Identity, rolesIn } from "../api/contract.ts";
 
 /** The least that each method needs. An admin may do everything, and anybody may look. */
 const NEEDS: Record<keyof Api, Role> = {
@@ -22,18 +20,20 @@ const NEEDS: Record<keyof Api, Role> = {
   },
   ...{ decideApproval: "approver", applyAction: "approver" },
   ...{ setFreeze: "admin", listAudit: "admin", exportRun: "admin" },
+  ...{ listIncidents: "viewer", listDeliveries: "admin", retryDelivery: "admin" },
 };
 
 /** The same API, refusing callers who lack the role for a method. */
-export function guarded(api: Api): Api {
+export function guarded(_context: ServiceContext, api: Api): Api {
   const methods = Object.entries(api).map(([method, handle]) => {
     const role = NEEDS[method as keyof Api];
     const checked = async (request: never, caller: Caller): Promise<unknown> => {
-      if (role === "viewer" || caller.roles.includes(role) || caller.roles.includes("admin"))
+      const roles = rolesIn(caller, "");
+      if (role === "viewer" || roles.includes(role) || roles.includes("admin"))
         return handle(request, caller);
       throw new Fault(
         "FORBIDDEN",
-        `This needs the role ${role}, and ${caller.name} has only ${caller.roles.join(", ")}.`,
+        `This needs the role ${role}, and ${caller.name} has only ${roles.join(", ")}.`,
       );
     };
     return [method, checked];
@@ -44,15 +44,15 @@ export function guarded(api: Api): Api {
 const TOKEN_LENGTH_MIN = 16;
 
 /** Gives the lookup of who holds a token. Only digests are compared, so timing reveals nothing of a token. */
-export function tokenHolders(
-  { tokens }: Settings,
+export async function authenticator(
+  { settings: { tokens } }: ServiceContext,
   adminToken: string,
   env: Env,
-): (token: string) => Identity | undefined {
+): Promise<Authenticate> {
   const holders = new Map<string, Identity>([
-    [digestOf(adminToken), { name: ADMIN, roles: ["admin"], groups: [] }],
+    [digestOf(adminToken), { name: ADMIN, grants: [{ role: "admin" }], groups: [] }],
   ]);
-  for (const { variable, sha256, ...identity } of tokens) {
+  for (const { variable, sha256, roles, ...identity } of tokens) {
     const token = (variable && env[variable]?.trim()) ?? "";
     if (variable && token.length < TOKEN_LENGTH_MIN) {
       throw new Fault(
@@ -67,7 +67,11 @@ export function tokenHolders(
         "INVALID_SETTINGS",
         `${other.name} and ${identity.name} have the same token. Give each their own.`,
       );
-    holders.set(digest, identity);
+    holders.set(digest, { ...identity, grants: roles.map((role) => ({ role })) });
   }
-  return (token) => (token ? holders.get(digestOf(token)) : undefined);
+  return async (token) => {
+    const holder = token && holders.get(digestOf(token));
+    if (holder) return holder;
+    throw new Fault("UNAUTHENTICATED", "Send your token as `Authorization: Bearer TOKEN`.");
+  };
 }
