@@ -104,7 +104,12 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
   add(agents, ["diff <from> <to>", "compare two versions, or two agents, by digest"], ONE, diffVersions);
 
   const runs = root.command("runs").description("list, show, watch, steer and cancel runs");
-  add(runs, ["list", "list runs, newest first", true], LIST, listRuns);
+  add(
+    runs,
+    ["list", "list runs, newest first", true],
+    [...LIST, "status", "agent", "label", "since", "until", "search"],
+    listRuns,
+  );
   add(runs, ["show <id>", "show a run as it stands"], ONE, showRun);
   add(runs, ["watch <id>", "follow a run to its end"], ONE, watchRun);
   add(runs, ["steer <id> <text>", "tell a run something, for its next turn"], ONE, steerRun);

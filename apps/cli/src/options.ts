@@ -8,6 +8,10 @@ function upTo(max: number): (text: string) => number {
   };
 }
 
+function gather(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);
@@ -51,7 +55,13 @@ export const OPTIONS = {
   under: () => new Option("--under <agents>", "its ancestors, from the root down, with commas between them"),
   requester: () => new Option("--requester <name>", "who started the run (default: admin)"),
   at: () => new Option("--at <time>", "when the call is made (default: now)"),
-  since: () => new Option("--since <time>", "leave out earlier decisions"),
+  since: () => new Option("--since <time>", "leave out what is earlier"),
+  until: () => new Option("--until <time>", "leave out what is later"),
+  status: () =>
+    new Option("--status <status>", "only runs in this status; may be repeated").argParser(gather),
+  label: () => new Option("--label <name=value>", "a label of the run; may be repeated").argParser(gather),
+  agent: () => new Option("--agent <agent>", "only this agent's"),
+  search: () => new Option("--search <text>", "part of the id, agent, title or a label"),
   list: () => new Option("--list", "only show what is frozen"),
   yes: () => new Option("--yes", "approve it without being asked"),
   filter: () => new Option("--filter <text>", "only the scenarios with this in their name or path"),

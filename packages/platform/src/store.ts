@@ -14,6 +14,8 @@ export interface Stored<T> {
 
 /** Well under the 1 MiB that a server allows by default. */
 const PIECE_BYTES = 512 * 1024;
+/** For fewer records, asking for each is quicker than making a consumer. */
+const BULK_FROM = 32;
 /** Its value is the stream, the pieces' common subject, and their number. */
 const OVERFLOW_HEADER = "Watchbill-Overflow";
 
@@ -74,6 +76,32 @@ export class Store {
   ): AsyncGenerator<Stored<MessageShape<D>>> {
     let record = await this.next(address, schema, afterSeq);
     for (; record; record = await this.next(address, schema, record.seq)) yield record;
+  }
+
+  /** The records up to a sequence. Many come in bulk, which needs the right to make a consumer. */
+  async *range<D extends DescMessage>(
+    address: Address,
+    schema: D,
+    { afterSeq, lastSeq }: { afterSeq: number; lastSeq: number },
+  ): AsyncGenerator<Stored<MessageShape<D>>> {
+    let seq = afterSeq;
+    if (lastSeq - seq > BULK_FROM) {
+      for await (const message of this.#streams.bulk(address, seq)) {
+        if (message.seq > lastSeq) return;
+        seq = message.seq;
+        yield { seq, subject: message.subject, value: await this.unpack(schema, message) };
+      }
+    }
+    while (seq < lastSeq) {
+      const record = await this.next(address, schema, seq);
+      if (!record || record.seq > lastSeq) return;
+      seq = record.seq;
+      yield record;
+    }
+  }
+
+  span(address: Address): Promise<{ firstSeq: number; lastSeq: number }> {
+    return this.#streams.span(address);
   }
 
   /** For a stream that holds one kind of record, and loses them mostly from its start. */

@@ -1,5 +1,14 @@
-import { JetStreamApiCodes, JetStreamApiError, type MsgRequest, type StoredMsg } from "@nats-io/jetstream";
-import { InvalidArgumentError, type MsgHdrs, PermissionViolationError } from "@nats-io/transport-node";
+import { randomUUID } from "node:crypto";
+import {
+  AckPolicy,
+  DeliverPolicy,
+  JetStreamApiCodes,
+  JetStreamApiError,
+  type JsMsg,
+  type MsgRequest,
+  type StoredMsg,
+} from "@nats-io/jetstream";
+import { InvalidArgumentError, type MsgHdrs, nanos, PermissionViolationError } from "@nats-io/transport-node";
 import { type Address, Fault, messageOf } from "@watchbill/protocol";
 import type { Bus } from "./bus.ts";
 import { OUTAGE_MS, persist } from "./persist.ts";
@@ -15,6 +24,8 @@ const SEQUENCE_CONFLICTS: number[] = [
 ];
 /** The account, the server and the stream being full. */
 const FULL = [10002, 10023, 10047, 10077];
+
+const BULK_MESSAGES = 2000;
 
 function hasCode(error: unknown, codes: number[]): boolean {
   return error instanceof JetStreamApiError && codes.includes(error.code);
@@ -59,6 +70,37 @@ export class Streams {
 
   at({ stream }: Address, seq: number): Promise<StoredMsg | undefined> {
     return this.#get(stream, { seq });
+  }
+
+  /** Ends at the last message, or early if the server falls silent. */
+  async *bulk({ stream, subject }: Address, afterSeq: number): AsyncGenerator<JsMsg> {
+    const { jetstream, manager } = this.#bus;
+    const info = await this.#persist(() =>
+      manager.consumers.add(stream, {
+        name: randomUUID(),
+        filter_subject: subject,
+        deliver_policy: DeliverPolicy.StartSequence,
+        opt_start_seq: afterSeq + 1,
+        ack_policy: AckPolicy.None,
+        inactive_threshold: nanos(10_000),
+        num_replicas: 1,
+      }),
+    );
+    const consumer = jetstream.consumers.getConsumerFromInfo(info);
+    try {
+      for (let [taken, before] = [0, -1]; taken < info.num_pending && taken > before; ) {
+        before = taken;
+        const max_messages = Math.min(BULK_MESSAGES, info.num_pending - taken);
+        for await (const message of await consumer.fetch({ max_messages, expires: 2000 })) {
+          // One that was lost on the way must not be skipped.
+          if (message.info.deliverySequence !== ++taken) return;
+          yield message;
+        }
+      }
+    } finally {
+      // The server removes it in any case, once it is idle.
+      void consumer.delete().catch(() => {});
+    }
   }
 
   async span({ stream }: Address): Promise<{ firstSeq: number; lastSeq: number }> {

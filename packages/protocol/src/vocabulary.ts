@@ -33,7 +33,8 @@ export const NATS_REQUESTER = "nats";
 /** The holder of the generated token. */
 export const ADMIN = "admin";
 
-export type RunStatus = "queued" | "running" | "waiting" | "completed" | "failed" | "cancelled";
+export const RUN_STATUSES = ["queued", "running", "waiting", "completed", "failed", "cancelled"] as const;
+export type RunStatus = (typeof RUN_STATUSES)[number];
 
 /** Modes and effects are numbered so that the strictest is the largest. */
 export function strictest<T extends Mode | Effect>(first: T, ...rest: T[]): T {

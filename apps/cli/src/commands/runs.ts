@@ -1,5 +1,5 @@
 import { rootOf } from "@watchbill/protocol";
-import type { Client, Paging } from "@watchbill/sdk";
+import type { Client, Paging, RunFilter } from "@watchbill/sdk";
 import { conclude, follow } from "../follow.ts";
 import { note, oneLine, print, printData, table } from "../terminal/output.ts";
 import { personAtTerminal } from "../terminal/question.ts";
@@ -14,8 +14,11 @@ export function noteNextPage(token: string | undefined): void {
   if (token) note(`There are more: add --page-token ${token}.`);
 }
 
-export async function listRuns({ limit, pageToken, ...invocation }: Invocation & Paging): Promise<number> {
-  const page = await look(invocation, (client) => client.runs({ limit, pageToken }));
+export async function listRuns(invocation: Invocation & RunFilter): Promise<number> {
+  const { limit, pageToken, status, agent, label, since, until, search } = invocation;
+  const page = await look(invocation, (client) =>
+    client.runs({ limit, pageToken, status, agent, label, since, until, search }),
+  );
   const rows = page.runs.map(({ id, agentID, status, startedAt, usage, text, error }) => [
     id,
     oneLine(agentID, 40),

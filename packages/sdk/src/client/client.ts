@@ -32,6 +32,17 @@ export interface Paging {
   pageToken?: string;
 }
 
+export interface RunFilter extends Paging {
+  /** Any of these. */
+  status?: string[];
+  agent?: string;
+  /** Each is "name=value", and all must hold. */
+  label?: string[];
+  since?: string;
+  until?: string;
+  search?: string;
+}
+
 /** A gateway, over HTTP. Every method throws a Fault; UNAVAILABLE is worth trying again. */
 export class Client {
   readonly #transport: Transport;
@@ -93,8 +104,8 @@ export class Client {
     return this.#transport.json(RunSchema, `runs/${encodeURIComponent(id)}`);
   }
 
-  runs(paging: Paging = {}): Promise<Plain<ListRunsResponse>> {
-    return this.#transport.json(ListRunsResponseSchema, `runs?${query(paging)}`);
+  runs(filter: RunFilter = {}): Promise<Plain<ListRunsResponse>> {
+    return this.#transport.json(ListRunsResponseSchema, `runs?${query(filter)}`);
   }
 
   steer(id: string, text: string): Promise<Run> {
@@ -112,8 +123,8 @@ export class Client {
     return this.#transport.json(RunSchema, `runs/${encodeURIComponent(id)}/cancel`, { body: {} });
   }
 
-  approvals(paging: Paging = {}): Promise<Plain<ListApprovalsResponse>> {
-    return this.#transport.json(ListApprovalsResponseSchema, `approvals?${query(paging)}`);
+  approvals(filter: Paging & { agent?: string; runId?: string } = {}): Promise<Plain<ListApprovalsResponse>> {
+    return this.#transport.json(ListApprovalsResponseSchema, `approvals?${query(filter)}`);
   }
 
   decide(id: string, decision: "approve" | "deny", reason?: string): Promise<Approval> {

@@ -1,6 +1,6 @@
 export { type DispatchInput, Fault, type FaultCode, isFault } from "@watchbill/protocol";
 export type { AgentHandle, Executor, SpawnOptions, TaskOptions } from "./agent-handle.ts";
-export { Client, type Paging } from "./client.ts";
+export { Client, type Paging, type RunFilter } from "./client.ts";
 export type { StreamOptions, WaitOptions } from "./events.ts";
 export type { SessionState, SessionToolCall } from "./observe.ts";
 export type { Session } from "./session.ts";

@@ -26,7 +26,10 @@ interface Request {
 const LENIENT = { ignoreUnknownFields: true };
 
 export function query(fields: object): URLSearchParams {
-  return new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined));
+  const pairs = Object.entries(fields).flatMap(([name, value = []]) =>
+    [value].flat().map((one): [string, string] => [name, one]),
+  );
+  return new URLSearchParams(pairs);
 }
 
 /** One attempt at each request. It throws a Fault, or the reason for which its signal was aborted. */

@@ -12,6 +12,8 @@ import {
   describeDemand,
   Fault,
   isSatisfied,
+  isWithin,
+  type ListApprovalsRequest,
   mayApprove,
   type Person,
   PersonSchema,
@@ -34,6 +36,11 @@ function standingOf(signed: Signed): Standing {
   const { ruling, by } = fromBinary(DecisionSchema, signed.payload);
   const approvedBy = ruling === Ruling.APPROVED ? by.map(({ name }) => name) : [];
   return { status: Ruling[ruling].toLowerCase(), approvedBy };
+}
+
+function isWanted({ id, lineage }: Approval, { agent, runId }: ListApprovalsRequest): boolean {
+  const isBy = (name: string): boolean => name === agent || splitName(name).id === agent;
+  return (!runId || isWithin(id, runId)) && (!agent || lineage.some(isBy));
 }
 
 export function approvalsApi({
@@ -112,8 +119,9 @@ export function approvalsApi({
         request,
         (after) => store.oldestFirst(addresses.approval("*"), ApprovalRequestSchema, after),
         async ({ approval }) => {
-          const now = approval && (await standing(approval.id, approval));
-          return approval && now?.status === "pending" ? { ...approval, ...now } : undefined;
+          if (!approval || !isWanted(approval, request)) return undefined;
+          const now = await standing(approval.id, approval);
+          return now?.status === "pending" ? { ...approval, ...now } : undefined;
         },
       );
       return { approvals: items, nextPageToken };

@@ -5,7 +5,6 @@ import {
   type AuditRecord,
   AuditRecordSchema,
   addresses,
-  Fault,
   FreezesSchema,
   isWithin,
   ListedSchema,
@@ -13,7 +12,7 @@ import {
   SignedSchema,
 } from "@watchbill/protocol";
 import { type Api, checkId, notFound } from "./contract.ts";
-import { page } from "./page.ts";
+import { page, readTime } from "./page.ts";
 
 export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
   const { store, keys } = context;
@@ -33,9 +32,7 @@ export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
   return {
     async listAudit(request) {
       const { runId, since, pageToken } = request;
-      const sinceMs = since ? Date.parse(since) : 0;
-      if (Number.isNaN(sinceMs))
-        throw new Fault("INVALID_REQUEST", "since: write a time such as 2027-01-02T03:00:00Z.");
+      const sinceMs = readTime("since", since) ?? 0;
       const recent = (records: AuditRecord[]): AuditRecord[] =>
         records.filter(({ time }) => Date.parse(time) >= sinceMs);
       if (runId) {

@@ -9,6 +9,7 @@ import { dispatchApi } from "./dispatch.ts";
 import { eventsApi } from "./events.ts";
 import { exportApi } from "./export.ts";
 import { freezesApi } from "./freezes.ts";
+import { runListApi } from "./run-list.ts";
 import { runsApi } from "./runs.ts";
 
 export function createApi(context: ServiceContext): Api {
@@ -16,6 +17,7 @@ export function createApi(context: ServiceContext): Api {
     ...agentsApi(context),
     ...dispatchApi(context),
     ...runsApi(context),
+    ...runListApi(context),
     ...eventsApi(context),
     ...approvalsApi(context),
     ...freezesApi(context),

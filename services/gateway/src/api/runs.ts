@@ -5,7 +5,6 @@ import {
   Fault,
   failure,
   isFinal,
-  ListedSchema,
   parentOf,
   RejectionSchema,
   type Run,
@@ -14,10 +13,7 @@ import {
 import { type Api, checkId, notFound } from "./contract.ts";
 import { page } from "./page.ts";
 
-type RunsApi = Pick<
-  Api,
-  "getRun" | "listRuns" | "steerRun" | "answerQuestion" | "cancelRun" | "listRejections"
->;
+type RunsApi = Pick<Api, "getRun" | "steerRun" | "answerQuestion" | "cancelRun" | "listRejections">;
 
 function checkText(text: string): void {
   if (text.trim() && Buffer.byteLength(text) <= STEER_BYTES_MAX) return;
@@ -38,15 +34,6 @@ export function runsApi(context: ServiceContext): RunsApi {
 
   return {
     getRun: async ({ id }) => ({ run: await find(id) }),
-
-    async listRuns(request) {
-      const { items, nextPageToken } = await page(
-        request,
-        (before) => store.newestFirst(addresses.started("*"), ListedSchema, before),
-        ({ runId }) => viewRun(context, runId),
-      );
-      return { runs: items, nextPageToken };
-    },
 
     async steerRun({ id, text }) {
       checkText(text);

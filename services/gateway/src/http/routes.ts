@@ -13,6 +13,7 @@ const paging = z.object({
   limit: z.coerce.number().int().min(1).optional(),
   pageToken: z.string().optional(),
 });
+const several = z.preprocess((value) => [value].flat(), z.array(z.string()));
 const byId = z.object({ id: z.string() });
 const decision = byId.extend({ reason: z.string().optional() });
 // Strict, because a misspelt "scope" would freeze or release everything.
@@ -44,7 +45,21 @@ const ROUTES: {
     call: "compareVersions",
     input: z.object({ from: z.string(), to: z.string() }),
   },
-  { method: "GET", url: "/v1/runs", call: "listRuns", input: paging },
+  {
+    method: "GET",
+    url: "/v1/runs",
+    call: "listRuns",
+    input: paging
+      .extend({
+        status: several,
+        label: several,
+        agent: z.string(),
+        since: z.string(),
+        until: z.string(),
+        search: z.string(),
+      })
+      .partial(),
+  },
   { method: "GET", url: "/v1/runs/:id", call: "getRun", input: byId, only: "run" },
   {
     method: "POST",
