@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "@watchbill/protocol";
+import { timeListing } from "./listing.ts";
 import { readOptions, USAGE } from "./options.ts";
 import { tethered } from "./processes.ts";
 import { SYSTEMS } from "./systems/index.ts";
@@ -54,10 +55,14 @@ async function main(): Promise<number> {
       options,
       scratch,
       root: resolve(import.meta.dirname, "../.."),
-      isolated: !options.validate && !options.tools && canIsolate(),
+      isolated: !options.validate && !options.tools && !options.listing && canIsolate(),
     };
     if (options.tools) {
       await timeTools(sitting);
+      return 0;
+    }
+    if (options.listing) {
+      await timeListing(sitting, options.listing);
       return 0;
     }
     if (options.validate) {
