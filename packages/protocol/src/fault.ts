@@ -31,10 +31,13 @@ export type FaultCode = keyof typeof HTTP_STATUS;
 export class Fault extends Error {
   override readonly name = "Fault";
   readonly code: FaultCode;
+  /** Whole seconds after which the same request may succeed. Transports send it in their own terms. */
+  readonly retryAfterSeconds?: number;
 
-  constructor(code: FaultCode, message: string, options?: ErrorOptions) {
+  constructor(code: FaultCode, message: string, options?: ErrorOptions & { retryAfterSeconds?: number }) {
     super(message, options);
     this.code = code;
+    this.retryAfterSeconds = options?.retryAfterSeconds;
   }
 
   get httpStatus(): number {

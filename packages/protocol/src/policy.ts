@@ -6,6 +6,22 @@ import { type Approvers, Effect, type Rule, RuleSchema } from "./gen/watchbill/v
 export const ROLES = ["viewer", "dispatcher", "approver", "admin"] as const;
 export type Role = (typeof ROLES)[number];
 
+/** A role without spaces holds in all of them. */
+export interface RoleGrant {
+  role: Role;
+  spaces?: string[];
+}
+
+const spaceName = z.string().regex(/^[^\s/*]+$/, "name one space. For all of them, leave spaces out");
+
+/** Roles as people write them: `[viewer, { role: approver, spaces: [db] }]`. */
+export const rolesInput: z.ZodType<RoleGrant[]> = z.array(
+  z.preprocess(
+    (given) => (typeof given === "string" ? { role: given } : given),
+    z.strictObject({ role: z.enum(ROLES), spaces: z.array(spaceName).min(1).optional() }),
+  ),
+);
+
 const names = z.array(z.string().min(1)).default([]);
 
 export const approversInput = z.strictObject({

@@ -1,13 +1,19 @@
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
-import { Fault, type GatewayService, isId, type Origin, type Role } from "@watchbill/protocol";
+import {
+  Fault,
+  type GatewayService,
+  isId,
+  type Origin,
+  type Role,
+  type RoleGrant,
+} from "@watchbill/protocol";
 
 /** Who is asking. It comes from the credential, never from the request. */
 export interface Identity {
   name: string;
   email?: string;
   groups: string[];
-  /** A role without spaces holds in all of them. */
-  grants: { role: Role; spaces?: string[] }[];
+  grants: RoleGrant[];
 }
 
 export interface Caller extends Identity {

@@ -1,6 +1,7 @@
 import { digestOf, type Env, type ServiceContext } from "@watchbill/platform";
-import { ADMIN, Fault, type Role } from "@watchbill/protocol";
+import { ADMIN, Fault, type Role, rolesInput } from "@watchbill/protocol";
 import { type Api, type Authenticate, type Caller, type Identity, rolesIn } from "../api/contract.ts";
+import { grantsOfGroups } from "./groups.ts";
 
 /** The least that each method needs. An admin may do everything, and anybody may look. */
 const NEEDS: Record<keyof Api, Role> = {
@@ -45,14 +46,14 @@ const TOKEN_LENGTH_MIN = 16;
 
 /** Gives the lookup of who holds a token. Only digests are compared, so timing reveals nothing of a token. */
 export async function authenticator(
-  { settings: { tokens } }: ServiceContext,
+  { settings }: ServiceContext,
   adminToken: string,
   env: Env,
 ): Promise<Authenticate> {
   const holders = new Map<string, Identity>([
     [digestOf(adminToken), { name: ADMIN, grants: [{ role: "admin" }], groups: [] }],
   ]);
-  for (const { variable, sha256, roles, ...identity } of tokens) {
+  for (const { variable, sha256, roles, ...identity } of settings.tokens) {
     const token = (variable && env[variable]?.trim()) ?? "";
     if (variable && token.length < TOKEN_LENGTH_MIN) {
       throw new Fault(
@@ -67,7 +68,10 @@ export async function authenticator(
         "INVALID_SETTINGS",
         `${other.name} and ${identity.name} have the same token. Give each their own.`,
       );
-    holders.set(digest, { ...identity, grants: roles.map((role) => ({ role })) });
+    holders.set(digest, {
+      ...identity,
+      grants: [...rolesInput.parse(roles), ...grantsOfGroups(settings, identity.groups)],
+    });
   }
   return async (token) => {
     const holder = token && holders.get(digestOf(token));
