@@ -1,5 +1,5 @@
 import type { ServiceContext } from "@watchbill/platform";
-import type { Api } from "./contract.ts";
+import { type Api, seesAgent } from "./contract.ts";
 import { summarize } from "./summary.ts";
 import { versionsApi } from "./versions.ts";
 
@@ -9,11 +9,12 @@ export function agentsApi(
   const { definitions } = context;
   return {
     ...versionsApi(context),
-    async listAgents() {
+    async listAgents(_, caller) {
       const roster = await definitions.current();
       const agents = [];
       for (const [qualified, digest] of roster.agents)
-        agents.push(summarize(await definitions.agent(roster, qualified), digest));
+        if (seesAgent(caller, qualified))
+          agents.push(summarize(await definitions.agent(roster, qualified), digest));
       return { agents };
     },
   };

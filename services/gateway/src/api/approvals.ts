@@ -24,7 +24,7 @@ import {
   STEER_BYTES_MAX,
   splitName,
 } from "@watchbill/protocol";
-import { type Api, checkId, notFound, rolesIn } from "./contract.ts";
+import { type Api, checkId, endsOf, notFound, rolesIn, sees } from "./contract.ts";
 import { page } from "./page.ts";
 
 interface Standing {
@@ -114,12 +114,13 @@ export function approvalsApi({
   }
 
   return {
-    async listApprovals(request) {
+    async listApprovals(request, caller) {
       const { items, nextPageToken } = await page(
         request,
         (after) => store.oldestFirst(addresses.approval("*"), ApprovalRequestSchema, after),
         async ({ approval }) => {
           if (!approval || !isWanted(approval, request)) return undefined;
+          if (!endsOf(approval.lineage).some((space) => sees(caller, space))) return undefined;
           const now = await standing(approval.id, approval);
           return now?.status === "pending" ? { ...approval, ...now } : undefined;
         },

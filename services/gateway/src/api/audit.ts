@@ -10,18 +10,20 @@ import {
   ListedSchema,
   rootOf,
   SignedSchema,
+  splitName,
 } from "@watchbill/protocol";
-import { type Api, checkId, notFound } from "./contract.ts";
+import { type Api, type Caller, checkId, holds, notFound } from "./contract.ts";
+import { spaceOfScope } from "./freezes.ts";
 import { page, readTime } from "./page.ts";
 
 export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
   const { store, keys } = context;
 
-  async function freezeRecords(): Promise<AuditRecord[]> {
+  async function freezeRecords(caller: Caller): Promise<AuditRecord[]> {
     const records: AuditRecord[] = [];
     for await (const { value } of store.oldestFirst(addresses.freezes, SignedSchema)) {
       const { change, frozen } = keys.open("gateway", FreezesSchema, value);
-      if (!change) continue;
+      if (!change || (change.scope && !holds(caller, "admin", spaceOfScope(change.scope)))) continue;
       const { time, by, scope, reason } = change;
       const about = { time, reason, decidedBy: [by], rule: `freeze:${scope || "all"}` };
       records.push(create(AuditRecordSchema, { ...about, verdict: frozen ? "freeze" : "unfreeze" }));
@@ -30,7 +32,7 @@ export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
   }
 
   return {
-    async listAudit(request) {
+    async listAudit(request, caller) {
       const { runId, since, pageToken } = request;
       const sinceMs = readTime("since", since) ?? 0;
       const recent = (records: AuditRecord[]): AuditRecord[] =>
@@ -46,10 +48,11 @@ export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
       const { items, nextPageToken } = await page(
         request,
         (after) => store.oldestFirst(addresses.started("*"), ListedSchema, after),
-        (row) => auditTree(store, row.runId),
+        async (row) =>
+          holds(caller, "admin", splitName(row.agent).space) ? auditTree(store, row.runId) : undefined,
       );
       return {
-        records: recent([...(pageToken ? [] : await freezeRecords()), ...items.flat()]),
+        records: recent([...(pageToken ? [] : await freezeRecords(caller)), ...items.flat()]),
         nextPageToken,
       };
     },

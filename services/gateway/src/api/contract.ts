@@ -1,4 +1,5 @@
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import type { Roster } from "@watchbill/platform";
 import {
   Fault,
   type GatewayService,
@@ -6,6 +7,7 @@ import {
   type Origin,
   type Role,
   type RoleGrant,
+  splitName,
 } from "@watchbill/protocol";
 
 /** Who is asking. It comes from the credential, never from the request. */
@@ -33,6 +35,32 @@ export function rolesIn({ grants }: Identity, space: string): Role[] {
 /** Any role lets its holder look. */
 export function sees(identity: Identity, space: string): boolean {
   return rolesIn(identity, space).length > 0;
+}
+
+/** Without a space, whether it is held in all of them. An admin has every role, and every role may view. */
+export function holds(identity: Identity, role: Role, space = ""): boolean {
+  return rolesIn(identity, space).some((held) => role === "viewer" || held === role || held === "admin");
+}
+
+export function seesAgent(identity: Identity, qualified: string): boolean {
+  return sees(identity, splitName(qualified).space);
+}
+
+export function agentsSeen(identity: Identity, { agents }: Roster): string[] {
+  return [...agents.keys()].filter((name) => seesAgent(identity, name));
+}
+
+/** The spaces of a lineage's first agent and its last. */
+export function endsOf(lineage: string[]): string[] {
+  return [lineage[0], lineage.at(-1)].map((name = "") => splitName(name).space);
+}
+
+export function forbidden({ name, grants }: Identity, role: Role, where?: string): Fault {
+  const held = grants.map(
+    (grant) => `${grant.role}${grant.spaces ? ` (in ${grant.spaces.join(", ")})` : ""}`,
+  );
+  const needed = where ? `${role} ${where}` : role;
+  return new Fault("FORBIDDEN", `This needs the role ${needed}, and ${name} has only ${held.join(", ")}.`);
 }
 
 type Methods = typeof GatewayService.method;

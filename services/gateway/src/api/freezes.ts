@@ -1,27 +1,52 @@
 import { create } from "@bufbuild/protobuf";
 import { readFreezes } from "@watchbill/journal";
 import type { ServiceContext } from "@watchbill/platform";
-import { addresses, Fault, FreezeSchema, FreezesSchema, SignedSchema, splitName } from "@watchbill/protocol";
-import type { Api } from "./contract.ts";
+import {
+  AgentNames,
+  addresses,
+  Fault,
+  type Freeze,
+  FreezeSchema,
+  FreezesSchema,
+  SignedSchema,
+  splitName,
+} from "@watchbill/protocol";
+import { type Api, agentsSeen, type Caller, forbidden, holds, sees } from "./contract.ts";
+
+/** Empty for the whole deployment. */
+export function spaceOfScope(scope: string): string {
+  return splitName(scope).space || scope;
+}
+
+/** A freeze of the whole deployment concerns everybody. */
+function seenBy(caller: Caller, freezes: Freeze[]): Freeze[] {
+  return freezes.filter(({ scope }) => !scope || sees(caller, spaceOfScope(scope)));
+}
 
 export function freezesApi(context: ServiceContext): Pick<Api, "listFreezes" | "setFreeze"> {
   const { store, keys, definitions, log } = context;
 
   /** A freeze that named nothing would look as if it held. */
-  async function resolve(scope: string): Promise<string> {
+  async function resolve(scope: string, caller: Caller): Promise<string> {
     if (!scope) return scope;
-    const { agents, names } = await definitions.current();
-    return [...agents.keys()].some((name) => splitName(name).space === scope) ? scope : names.resolve(scope);
+    const agents = agentsSeen(caller, await definitions.current());
+    return agents.some((name) => splitName(name).space === scope)
+      ? scope
+      : new AgentNames(agents).resolve(scope);
   }
 
   return {
-    listFreezes: async () => ({ freezes: (await readFreezes(context)).freezes }),
+    listFreezes: async (_, caller) => ({ freezes: seenBy(caller, (await readFreezes(context)).freezes) }),
 
     async setFreeze({ scope: given, frozen, reason }, caller) {
       for (;;) {
         const before = await readFreezes(context);
-        const isFrozen = (name: string): boolean => before.freezes.some((one) => one.scope === name);
-        const scope = isFrozen(given) ? given : await resolve(given);
+        const isFrozen = (name: string): boolean =>
+          seenBy(caller, before.freezes).some((one) => one.scope === name);
+        const scope = isFrozen(given) ? given : await resolve(given, caller);
+        const space = spaceOfScope(scope);
+        if (!holds(caller, "admin", space))
+          throw forbidden(caller, "admin", space ? `in the space ${space}` : "in every space");
         if (!frozen && !isFrozen(scope)) {
           throw new Fault(
             "NOT_FOUND",
@@ -38,7 +63,7 @@ export function freezesApi(context: ServiceContext): Pick<Api, "listFreezes" | "
         const value = keys.sign(FreezesSchema, create(FreezesSchema, { freezes, change, frozen }));
         if (await store.append(addresses.freezes, SignedSchema, { value, afterSeq: before.seq })) {
           log.warn({ scope, by: caller.name }, frozen ? "effects are frozen" : "a freeze is lifted");
-          return { freezes };
+          return { freezes: seenBy(caller, freezes) };
         }
       }
     },

@@ -10,7 +10,7 @@ import {
   type Run,
   STEER_BYTES_MAX,
 } from "@watchbill/protocol";
-import { type Api, checkId, notFound } from "./contract.ts";
+import { type Api, checkId, holds, notFound } from "./contract.ts";
 import { page } from "./page.ts";
 
 type RunsApi = Pick<Api, "getRun" | "steerRun" | "answerQuestion" | "cancelRun" | "listRejections">;
@@ -24,7 +24,7 @@ function checkText(text: string): void {
 }
 
 export function runsApi(context: ServiceContext): RunsApi {
-  const { store } = context;
+  const { store, log } = context;
 
   async function find(id: string): Promise<Run> {
     const run = await viewRun(context, checkId("run", id));
@@ -35,13 +35,14 @@ export function runsApi(context: ServiceContext): RunsApi {
   return {
     getRun: async ({ id }) => ({ run: await find(id) }),
 
-    async steerRun({ id, text }) {
+    async steerRun({ id, text }, caller) {
       checkText(text);
       const run = await find(id);
       if (isFinal(run.status))
         throw new Fault("CONFLICT", `The run is already ${run.status}. Start a new one.`);
       const input = { id: `steer:${randomHex(16)}`, kind: { case: "steer" as const, value: text } };
       await sendWork(store, "urgent", { runId: id, input });
+      log.info({ runId: id, by: caller.name }, "run steered");
       return { run };
     },
 
@@ -56,6 +57,7 @@ export function runsApi(context: ServiceContext): RunsApi {
       }
       const kind = { case: "response" as const, value: { callId: id, text, by: caller.name } };
       await sendWork(store, "urgent", { runId: run.id, input: { id: `response:${randomHex(16)}`, kind } });
+      log.info({ runId: run.id, callId: id, by: caller.name }, "question answered");
       return { run };
     },
 
@@ -68,10 +70,13 @@ export function runsApi(context: ServiceContext): RunsApi {
         input: { id: "cancel", kind: { case: "cancel", value } },
       });
       await markCancelled(store, id);
+      log.info({ runId: id, by: caller.name }, "run cancelled");
       return { run };
     },
 
-    async listRejections(request) {
+    async listRejections(request, caller) {
+      // What was refused reached no space, and the reason may name the agents of any.
+      if (!holds(caller, "viewer")) return { rejections: [] };
       const { items, nextPageToken } = await page(
         request,
         (before) => store.newestFirst(addresses.rejections, RejectionSchema, before),
