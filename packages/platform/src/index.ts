@@ -7,7 +7,7 @@ export { digestOf } from "./digest.ts";
 export { every } from "./every.ts";
 export type { Log } from "./log.ts";
 export { OUTAGE_MS, persist } from "./persist.ts";
-export { type Disposal, type Worker, work } from "./queue.ts";
+export { type Disposal, follow, type Worker, work } from "./queue.ts";
 export { readOrCreate } from "./secret-file.ts";
 export { type Running, type ServiceContext, type Site, startService } from "./service.ts";
 export { type Env, loadSettings, retention, type Settings } from "./settings.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ConsumerMessages, JsMsg } from "@nats-io/jetstream";
+import type { ConsumerInfo, ConsumerMessages, JsMsg } from "@nats-io/jetstream";
 import type { QueueName } from "@watchbill/protocol";
 import type { Bus } from "./bus.ts";
 import type { Log } from "./log.ts";
-import { ensureConsumer } from "./topology.ts";
+import { ensureConsumer, ensureFollower, type Follower } from "./topology.ts";
 
 /**
  * What becomes of a message once its handler is through. "lost" says nothing to the server: the
@@ -11,8 +11,7 @@ import { ensureConsumer } from "./topology.ts";
  */
 export type Disposal = "done" | "lost" | { againInMs: number };
 
-export interface QueueOptions {
-  name: QueueName;
+interface Handling {
   slots: number;
   leaseMs: number;
   log: Log;
@@ -27,8 +26,17 @@ export interface Worker {
 const RETRY_MS = 1000;
 
 /** Takes a queue's messages, never more than there are free slots, and keeps their leases alive. */
-export async function work(bus: Bus, { name, slots, leaseMs, log, handle }: QueueOptions): Promise<Worker> {
-  const consumer = bus.jetstream.consumers.getConsumerFromInfo(await ensureConsumer(bus, name, leaseMs));
+export async function work(bus: Bus, options: Handling & { name: QueueName }): Promise<Worker> {
+  return take(bus, await ensureConsumer(bus, options.name, options.leaseMs), options);
+}
+
+/** The same for a stream that keeps its records. All who follow it under one name share the work. */
+export async function follow(bus: Bus, options: Handling & Follower): Promise<Worker> {
+  return take(bus, await ensureFollower(bus, options, options.leaseMs), options);
+}
+
+function take(bus: Bus, info: ConsumerInfo, { slots, leaseMs, log, handle }: Handling): Worker {
+  const consumer = bus.jetstream.consumers.getConsumerFromInfo(info);
   const held = new Map<JsMsg, Promise<void>>();
   const renewal = setInterval(() => {
     for (const message of held.keys()) message.working();
@@ -39,7 +47,7 @@ export async function work(bus: Bus, { name, slots, leaseMs, log, handle }: Queu
 
   async function hold(message: JsMsg): Promise<void> {
     const disposal = await handle(message).catch((error: unknown): Disposal => {
-      log.error({ err: error, queue: name }, "a message failed and will be delivered again");
+      log.error({ err: error, queue: info.name }, "a message failed and will be delivered again");
       return { againInMs: RETRY_MS * Math.min(message.info.deliveryCount, 30) };
     });
     held.delete(message);

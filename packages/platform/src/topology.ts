@@ -1,6 +1,8 @@
 import {
   AckPolicy,
+  type ConsumerConfig,
   type ConsumerInfo,
+  DeliverPolicy,
   DiscardPolicy,
   JetStreamApiError,
   RetentionPolicy,
@@ -8,6 +10,7 @@ import {
 } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
 import {
+  type Address,
   addresses,
   CATALOG_CHANGED,
   publicSubjects,
@@ -103,21 +106,52 @@ export async function ensureStreams(bus: Bus, settings: Settings): Promise<void>
   }
 }
 
-export async function ensureConsumer(bus: Bus, name: QueueName, leaseMs: number): Promise<ConsumerInfo> {
-  const { stream, subject } = queues[name];
-  const lease = { ack_wait: nanos(leaseMs) };
+/** `tunable` is what an existing consumer is brought into line with. */
+async function ensureDurable(
+  bus: Bus,
+  { stream, name }: { stream: string; name: string },
+  { fixed, tunable }: Record<"fixed" | "tunable", Partial<ConsumerConfig>>,
+): Promise<ConsumerInfo> {
   try {
     return await bus.manager.consumers.add(stream, {
-      ...lease,
+      ...fixed,
+      ...tunable,
       durable_name: name,
-      // The intake also takes the public subject.
-      filter_subject: name === "intake" ? undefined : subject,
       ack_policy: AckPolicy.Explicit,
       // A message that was put back counts as pending, so any limit would in time stop all delivery.
       max_ack_pending: -1,
     });
   } catch (error) {
     if (!(error instanceof JetStreamApiError && error.code === CONSUMER_DIFFERS)) throw error;
-    return bus.manager.consumers.update(stream, name, lease);
+    return bus.manager.consumers.update(stream, name, tunable);
   }
+}
+
+export function ensureConsumer(bus: Bus, name: QueueName, leaseMs: number): Promise<ConsumerInfo> {
+  const { stream, subject } = queues[name];
+  // The intake also takes the public subject.
+  const fixed = { filter_subject: name === "intake" ? undefined : subject };
+  return ensureDurable(bus, { stream, name }, { fixed, tunable: { ack_wait: nanos(leaseMs) } });
+}
+
+export interface Follower {
+  name: string;
+  address: Address;
+  /** Where it begins, if the name is new. */
+  from: "start" | "now";
+  /** The server forgets a name that nobody has followed under for this long. */
+  forgetMs: number;
+}
+
+export function ensureFollower(
+  bus: Bus,
+  { name, address, from, forgetMs }: Follower,
+  leaseMs: number,
+): Promise<ConsumerInfo> {
+  const fixed = {
+    filter_subject: address.subject,
+    deliver_policy: from === "now" ? DeliverPolicy.New : DeliverPolicy.All,
+  };
+  const tunable = { ack_wait: nanos(leaseMs), inactive_threshold: nanos(forgetMs) };
+  return ensureDurable(bus, { stream: address.stream, name }, { fixed, tunable });
 }

@@ -12,7 +12,84 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/delivery.proto.
  */
 export const file_watchbill_v1_delivery: GenFile = /*@__PURE__*/
-  fileDesc("Cht3YXRjaGJpbGwvdjEvZGVsaXZlcnkucHJvdG8SDHdhdGNoYmlsbC52MSI6ChVMaXN0RGVsaXZlcmllc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJKChZMaXN0RGVsaXZlcmllc1Jlc3BvbnNlEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iIgoUUmV0cnlEZWxpdmVyeVJlcXVlc3QSCgoCaWQYASABKAkiFwoVUmV0cnlEZWxpdmVyeVJlc3BvbnNlYgZwcm90bzM");
+  fileDesc("Cht3YXRjaGJpbGwvdjEvZGVsaXZlcnkucHJvdG8SDHdhdGNoYmlsbC52MSL2AQoIRGVsaXZlcnkSCgoCaWQYASABKAkSEwoLZGVzdGluYXRpb24YAiABKAkSDgoGc3RhdHVzGAMgASgJEgwKBGtpbmQYBCABKAkSDQoFYWJvdXQYBSABKAkSEQoJbm90aWNlX2lkGAYgASgJEhAKCGF0dGVtcHRzGAcgASgNEhIKCmxhc3RfZXJyb3IYCCABKAkSGAoQZmlyc3RfYXR0ZW1wdF9hdBgJIAEoCRIXCg9sYXN0X2F0dGVtcHRfYXQYCiABKAkSHAoPbmV4dF9hdHRlbXB0X2F0GAsgASgJSACIAQFCEgoQX25leHRfYXR0ZW1wdF9hdCI6ChVMaXN0RGVsaXZlcmllc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCSJ2ChZMaXN0RGVsaXZlcmllc1Jlc3BvbnNlEioKCmRlbGl2ZXJpZXMYASADKAsyFi53YXRjaGJpbGwudjEuRGVsaXZlcnkSHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIiChRSZXRyeURlbGl2ZXJ5UmVxdWVzdBIKCgJpZBgBIAEoCSJBChVSZXRyeURlbGl2ZXJ5UmVzcG9uc2USKAoIZGVsaXZlcnkYASABKAsyFi53YXRjaGJpbGwudjEuRGVsaXZlcnliBnByb3RvMw");
+
+/**
+ * A notice that a destination has not taken. It is kept until it does, or retention removes it.
+ *
+ * @generated from message watchbill.v1.Delivery
+ */
+export type Delivery = Message<"watchbill.v1.Delivery"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string destination = 2;
+   */
+  destination: string;
+
+  /**
+   * retrying or abandoned.
+   *
+   * @generated from field: string status = 3;
+   */
+  status: string;
+
+  /**
+   * started, finished, approval, question, audit or freeze.
+   *
+   * @generated from field: string kind = 4;
+   */
+  kind: string;
+
+  /**
+   * The id of the run, approval or question. A freeze has its number.
+   *
+   * @generated from field: string about = 5;
+   */
+  about: string;
+
+  /**
+   * What a webhook gets as webhook-id. Empty if the notice could not be read.
+   *
+   * @generated from field: string notice_id = 6;
+   */
+  noticeId: string;
+
+  /**
+   * @generated from field: uint32 attempts = 7;
+   */
+  attempts: number;
+
+  /**
+   * @generated from field: string last_error = 8;
+   */
+  lastError: string;
+
+  /**
+   * @generated from field: string first_attempt_at = 9;
+   */
+  firstAttemptAt: string;
+
+  /**
+   * @generated from field: string last_attempt_at = 10;
+   */
+  lastAttemptAt: string;
+
+  /**
+   * @generated from field: optional string next_attempt_at = 11;
+   */
+  nextAttemptAt?: string | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.Delivery.
+ * Use `create(DeliverySchema)` to create a new message.
+ */
+export const DeliverySchema: GenMessage<Delivery> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_delivery, 0);
 
 /**
  * @generated from message watchbill.v1.ListDeliveriesRequest
@@ -34,12 +111,17 @@ export type ListDeliveriesRequest = Message<"watchbill.v1.ListDeliveriesRequest"
  * Use `create(ListDeliveriesRequestSchema)` to create a new message.
  */
 export const ListDeliveriesRequestSchema: GenMessage<ListDeliveriesRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_delivery, 0);
+  messageDesc(file_watchbill_v1_delivery, 1);
 
 /**
  * @generated from message watchbill.v1.ListDeliveriesResponse
  */
 export type ListDeliveriesResponse = Message<"watchbill.v1.ListDeliveriesResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.Delivery deliveries = 1;
+   */
+  deliveries: Delivery[];
+
   /**
    * @generated from field: optional string next_page_token = 2;
    */
@@ -51,7 +133,7 @@ export type ListDeliveriesResponse = Message<"watchbill.v1.ListDeliveriesRespons
  * Use `create(ListDeliveriesResponseSchema)` to create a new message.
  */
 export const ListDeliveriesResponseSchema: GenMessage<ListDeliveriesResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_delivery, 1);
+  messageDesc(file_watchbill_v1_delivery, 2);
 
 /**
  * @generated from message watchbill.v1.RetryDeliveryRequest
@@ -68,12 +150,16 @@ export type RetryDeliveryRequest = Message<"watchbill.v1.RetryDeliveryRequest"> 
  * Use `create(RetryDeliveryRequestSchema)` to create a new message.
  */
 export const RetryDeliveryRequestSchema: GenMessage<RetryDeliveryRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_delivery, 2);
+  messageDesc(file_watchbill_v1_delivery, 3);
 
 /**
  * @generated from message watchbill.v1.RetryDeliveryResponse
  */
 export type RetryDeliveryResponse = Message<"watchbill.v1.RetryDeliveryResponse"> & {
+  /**
+   * @generated from field: watchbill.v1.Delivery delivery = 1;
+   */
+  delivery?: Delivery | undefined;
 };
 
 /**
@@ -81,5 +167,5 @@ export type RetryDeliveryResponse = Message<"watchbill.v1.RetryDeliveryResponse"
  * Use `create(RetryDeliveryResponseSchema)` to create a new message.
  */
 export const RetryDeliveryResponseSchema: GenMessage<RetryDeliveryResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_delivery, 3);
+  messageDesc(file_watchbill_v1_delivery, 4);
 
