@@ -38,7 +38,7 @@ const oidc = z.strictObject({
 
 const callers = z.strictObject({
   requestsPerSecond: z.int().positive().default(5000),
-  waits: z.int().positive().default(2000),
+  waits: z.int().positive().default(10_000),
 });
 
 /** These are keys at the top of the deployment's file. */
