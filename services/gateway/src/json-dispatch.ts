@@ -1,33 +1,36 @@
 import { create } from "@bufbuild/protobuf";
 import { keepRejection } from "@watchbill/journal";
-import type { ServiceContext } from "@watchbill/platform";
 import {
   CreateRunRequestSchema,
   CreateRunResponseSchema,
+  type Dispatch,
   isFault,
   parseDispatch,
   type Run,
   required,
   salvageDispatch,
 } from "@watchbill/protocol";
-import type { Api, Caller } from "./api/contract.ts";
+import type { Caller } from "./api/contract.ts";
+import type { GatewayContext } from "./context.ts";
 
-export interface JsonDispatch {
+interface JsonDispatch {
   body: Uint8Array;
+  /** For a dispatch that did not arrive as that body, which is then only kept if it is refused. */
+  read?(): Dispatch;
   traceparent?: string;
   wait: boolean;
 }
 
-/** HTTP and NATS take the same JSON, and both keep what they refuse. */
+/** Every transport's dispatches come through here, and what is refused is kept. */
 export async function dispatchJson(
-  { context, api }: { context: ServiceContext; api: Api },
-  { body, traceparent, wait }: JsonDispatch,
+  context: GatewayContext,
+  { body, read = () => parseDispatch(body), traceparent, wait }: JsonDispatch,
   caller: Caller,
 ): Promise<Run> {
   try {
-    const dispatch = parseDispatch(body);
+    const dispatch = read();
     dispatch.traceparent = traceparent || dispatch.traceparent;
-    const response = await api.createRun(create(CreateRunRequestSchema, { dispatch, wait }), caller);
+    const response = await context.api.createRun(create(CreateRunRequestSchema, { dispatch, wait }), caller);
     return required(create(CreateRunResponseSchema, response).run, "run");
   } catch (fault) {
     if (isFault(fault, "INVALID_REQUEST", "AGENT_NOT_FOUND", "CONFLICT")) {

@@ -6,14 +6,14 @@ import { dispatchJson } from "./json-dispatch.ts";
 
 /** Answers a request on `watchbill.run` with the run's result. */
 export function serveNats(context: GatewayContext): Running {
-  const { bus, api, stopping: signal } = context;
+  const { bus, stopping: signal } = context;
   const answering = new Set<Promise<unknown>>();
   const subscription = bus.nats.subscribe(publicSubjects.run, {
     queue: "gateways",
     callback(error, message) {
       if (error) return;
       const request = { body: message.data, traceparent: message.headers?.get("traceparent"), wait: true };
-      const answer = dispatchJson({ context, api }, request, {
+      const answer = dispatchJson(context, request, {
         name: NATS_REQUESTER,
         grants: [{ role: "dispatcher" }],
         groups: [],

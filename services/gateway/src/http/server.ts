@@ -2,6 +2,7 @@ import type { Running } from "@watchbill/platform";
 import { DISPATCH_BYTES_MAX, Fault } from "@watchbill/protocol";
 import { type FastifyError, type FastifyInstance, type FastifyReply, fastify } from "fastify";
 import type { GatewayContext } from "../context.ts";
+import { retryAfterSeconds } from "../retry-after.ts";
 import { addRoutes } from "./routes.ts";
 
 interface HttpOptions {
@@ -17,11 +18,10 @@ declare module "fastify" {
   }
 }
 
-function refuse(
-  reply: FastifyReply,
-  { code, message, httpStatus }: Fault,
-  status = httpStatus,
-): FastifyReply {
+function refuse(reply: FastifyReply, fault: Fault, status = fault.httpStatus): FastifyReply {
+  const { code, message } = fault;
+  const seconds = retryAfterSeconds(fault);
+  if (seconds) void reply.header("retry-after", seconds);
   if (code === "UNAUTHENTICATED") void reply.header("www-authenticate", "Bearer");
   return reply.code(status).send({ error: { code, message } });
 }
@@ -70,7 +70,7 @@ export async function serveHttp(
     request.setDecorator("identity", await context.authenticate(token));
   });
   app.get("/healthz", { config: { authenticatesItself: true } }, async () => ({ status: "ok" }));
-  addRoutes(app, context, context.api);
+  addRoutes(app, context);
   for (const add of more) add(app);
 
   const url = await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
