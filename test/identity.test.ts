@@ -1,6 +1,5 @@
-import { createHash } from "node:crypto";
+import { createHash, createHmac, sign } from "node:crypto";
 import { GatewayService, ROLES } from "@watchbill/protocol";
-import { decodeJwt, SignJWT, UnsecuredJWT } from "jose";
 import { expect, test } from "vitest";
 import { identitySettings } from "../packages/platform/src/gateway-settings/identity.ts";
 import { until } from "./support/command.ts";
@@ -104,7 +103,7 @@ test("every method, against every role in every scope", async () => {
     retryDelivery: {
       role: "admin",
       route: "POST deliveries/none/retry",
-      ok: [200, 404],
+      ok: [404],
       elsewhere: 403,
       needsAll: true,
     },
@@ -214,20 +213,30 @@ test("the requester and the approvers are whoever the credentials say", async ()
 
 test("only the provider's own, current tokens for this audience are taken", async () => {
   const { provider, system } = await signingIn();
-  const claims = decodeJwt(await provider.token(ada));
-  const { kid } = provider.key;
-  const signed = (more, alg = "ES256", key = provider.key) =>
-    new SignJWT({ ...claims, ...more }).setProtectedHeader({ alg, kid }).sign(key);
+  const claims = JSON.parse(Buffer.from((await provider.token(ada)).split(".")[1], "base64url"));
+  const signers = {
+    ES256: (text, key) => sign("sha256", text, { key, format: "jwk", dsaEncoding: "ieee-p1363" }),
+    HS256: (text, key) => createHmac("sha256", key.x).update(text).digest(),
+    none: () => Buffer.alloc(0),
+  };
+  function signed(more, alg = "ES256", key = provider.key) {
+    const parts = [
+      { alg, kid: provider.key.kid },
+      { ...claims, ...more },
+    ];
+    const text = parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
+    return `${text}.${signers[alg](Buffer.from(text), key).toString("base64url")}`;
+  }
   const table = [
-    [await signed({}), 200, "agents"],
+    [signed({}), 200, "agents"],
     [await provider.token(ada, "https://other.example"), 401, "aud"],
-    [await signed({ iss: "https://other.example" }), 401, "iss"],
-    [await signed({ exp: claims.iat - 60 }), 401, "expired"],
-    [await signed({ exp: undefined }), 401, "exp"],
-    [await signed({ nbf: claims.exp }), 401, "nbf"],
-    [await signed({}, "ES256", (await startProvider()).key), 401, "signature"],
-    [await signed({}, "HS256", Buffer.from(provider.key.x)), 401, "alg"],
-    [new UnsecuredJWT(claims).encode(), 401, "alg"],
+    [signed({ iss: "https://other.example" }), 401, "iss"],
+    [signed({ exp: claims.iat - 60 }), 401, "expired"],
+    [signed({ exp: undefined }), 401, "exp"],
+    [signed({ nbf: claims.exp }), 401, "nbf"],
+    [signed({}, "ES256", (await startProvider()).key), 401, "signature"],
+    [signed({}, "HS256"), 401, "alg"],
+    [signed({}, "none"), 401, "alg"],
     ["a.b.c", 401, "refused"],
     [await provider.token({ ...ada, email_verified: false }), 401, "no verified email"],
     [await provider.token({ ...ada, email: "admin" }), 401, "the gateway's own"],
