@@ -36,7 +36,7 @@ export class Courier {
 
   async first({ kind }: Feed, row: JsMsg): Promise<Disposal> {
     const [destination, about] = [this.#destination.name, aboutOf(row)];
-    const id = digestOf(`${destination} ${kind} ${about}`).slice(0, 32);
+    const id = digestOf(`${destination} ${kind} ${row.seq}`).slice(0, 32);
     const delivery = create(DeliverySchema, {
       id,
       destination,
