@@ -10,6 +10,7 @@ export * from "./gen/watchbill/v1/definition_pb.ts";
 export * from "./gen/watchbill/v1/delivery_pb.ts";
 export * from "./gen/watchbill/v1/journal_pb.ts";
 export * from "./gen/watchbill/v1/options_pb.ts";
+export * from "./gen/watchbill/v1/slack_pb.ts";
 export * from "./gen/watchbill/v1/transcript_pb.ts";
 export * from "./ids.ts";
 export * from "./issues.ts";
