@@ -66,7 +66,7 @@ test("a run has one thread from its start, in the channels that match, and its w
     });
     expect(message.text).not.toMatch(/[<>]/);
     expect(wordsOf(message)).toContain("your bank> \\u202e");
-    const types = partsOf(message.blocks).map(({ type }) => type);
+    const types = partsOf(message.blocks).flatMap(({ type }) => type ?? []);
     expect(types.filter((type) => !/^(rich_text.*|text|plain_text|context)$/.test(type))).toEqual([]);
   }
 
@@ -121,7 +121,7 @@ test("two people approve with buttons, and nobody else, nor one of them twice", 
     "solo",
     "echo x >> ledger",
     "This frees the queue.",
-    "(pair)",
+    "rule:pair",
     "2 approvers",
     "Expires",
   ])
@@ -248,6 +248,7 @@ test("chatter, bots, edits and strangers start nothing", async () => {
     [plain, "UANA", ask, { thread_ts: undefined }],
     [plain, "UANA", "go on", { team: "T999" }],
     [plain, "UWHO", "go on"],
+    [plain, "UVIC", "go on"],
     [quiet, "UANA", "go on"],
   ])
     await slack.reply(thread, user, text, more);

@@ -66,7 +66,7 @@ async function onReply(visit: Visit, reply: Reply, acknowledge: Acknowledge): Pr
     answer = await passOn(visit, { reply, speech, root, caller: callerOf(visit, reply) });
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    // Those who may not steer are only chatting, unless they address the app.
+    // Strangers are only chatting, unless they address the app.
     if (speech.to === "app" || error.code !== "FORBIDDEN") answer = error.message;
   }
   await acknowledge();

@@ -10,6 +10,7 @@ import {
   type Started,
 } from "@watchbill/protocol";
 import type { SlackContext, Visit } from "./context.ts";
+import { within } from "./deadline.ts";
 
 export type Root = Pick<Started, "id" | "atMs">;
 type Fields = Partial<Omit<SlackRecord, "$typeName">>;
@@ -87,7 +88,7 @@ export async function once(
     const note = async (fields: Fields): Promise<void> => {
       if (!(await write(fields))) throw new Error("Another gateway has taken this over.");
     };
-    const signal = AbortSignal.any([visit.signal, AbortSignal.timeout(ATTEMPT_MS)]);
+    const signal = within(visit.signal, ATTEMPT_MS);
     if (!(await write({ leaseMs: Date.now() + LEASE_MS }))) continue;
     try {
       const fields = await attempt({ repeated: stored !== undefined, record, signal, note });

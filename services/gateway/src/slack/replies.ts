@@ -12,11 +12,12 @@ import {
   isFinal,
   RunSchema,
   required,
+  splitName,
   type SlackRecord,
   type Started,
   SteerRunRequestSchema,
 } from "@watchbill/protocol";
-import type { Caller } from "../api/contract.ts";
+import { type Caller, rolesIn } from "../api/contract.ts";
 import type { Visit } from "./context.ts";
 import type { Reply } from "./payloads.ts";
 import { once, type Root, rootToken, tokenOf } from "./records.ts";
@@ -90,6 +91,9 @@ async function give(visit: Visit, said: Said, intend: Intend): Promise<string | 
   const { id, atMs } = (await latestIn(visit, reply.threadTs)) ?? said.root;
   const started = await readStarted(visit, id);
   if (started?.atMs !== atMs) throw new Fault("NOT_FOUND", "This thread's run is no longer kept.");
+  const roles = rolesIn(caller, splitName(agentOf(started)).space);
+  // The API would refuse them, and they are only chatting.
+  if (speech.to !== "app" && !roles.includes("dispatcher") && !roles.includes("admin")) return undefined;
   const found = await api.getRun(create(GetRunRequestSchema, { id }), caller);
   const run = create(RunSchema, required(found.run, "run"));
   const [question] = run.questions;

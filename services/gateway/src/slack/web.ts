@@ -9,6 +9,7 @@ import {
   type WebClientOptions,
 } from "@slack/web-api";
 import { DeliveryError } from "../deliveries/contract.ts";
+import { within } from "./deadline.ts";
 
 /** Makes a call to Slack's Web API, and throws only DeliveryErrors. */
 export type Web = <T>(signal: AbortSignal, call: (client: WebClient) => Promise<T>) => Promise<T>;
@@ -46,7 +47,7 @@ export function clientOptions(slackApiUrl: string, signal: AbortSignal): WebClie
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
     fetch: (url, init) =>
-      fetch(url, { ...init, signal: AbortSignal.any([signal, AbortSignal.timeout(CALL_MS_MAX)]) }),
+      fetch(url, { ...init, signal: within(signal, CALL_MS_MAX) }),
   };
 }
 
