@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
-import { addresses, SlackRecordSchema } from "@watchbill/protocol";
+import { create } from "@bufbuild/protobuf";
+import { addresses, OriginSchema, parseDispatch, SlackRecordSchema } from "@watchbill/protocol";
 import { expect, test } from "vitest";
+import { createApi } from "../services/gateway/src/api/index.ts";
 import { until } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
 import { linesOf } from "./support/folders.ts";
@@ -180,6 +182,32 @@ test("what is not shown whole can only be denied, and what is settled elsewhere 
   expect(wordsOf(last)).toContain("Withdrawn");
 });
 
+test("runs that race for one incident share a thread, and the records of forgotten runs go", async () => {
+  const { slack, system } = await withSlack({ gateways: 2 });
+  const context = await system.as("gateway");
+  const api = createApi(context);
+  const url = "https://prometheus.example/graph";
+  const origin = create(OriginSchema, { source: "alertmanager", incident: "i-1", title: "DiskFull", url });
+  const investigate = (id) =>
+    api.createRun(
+      { dispatch: parseDispatch(Buffer.from(JSON.stringify(dispatch("solo", id)))) },
+      { name: "alertmanager", origin },
+    );
+  await Promise.all(["a", "b", "c", "d"].map(investigate));
+  await until(() => slack.saying("runs show").length === 4);
+  expect(slack.threads().map(({ text }) => text)).toEqual(["DiskFull"]);
+  expect(partsOf(slack.threads()[0].blocks)).toContainEqual({ type: "link", url });
+  expect(slack.messages).toHaveLength(8);
+
+  const stale = addresses.delivery(`slack.${CHANNEL}.stale`);
+  await context.store.push(stale, SlackRecordSchema, create(SlackRecordSchema, { runId: "gone" }));
+  await system.restart("gateway");
+  await until(async () => !(await context.store.last(stale, SlackRecordSchema)));
+  await investigate("e");
+  await slack.said("runs show e");
+  expect(slack.threads()).toHaveLength(1);
+}, 90_000);
+
 test("an applied proposal stays in its thread", async () => {
   const { slack, system, start } = await withSlack({ parts: { solo: [calls(fix)] } });
   await start("one", { mode: "propose" });
@@ -208,17 +236,29 @@ test("a reply answers, steers or continues, once, though both gateways get it", 
     await slack.deliver(event);
     return event;
   }
-  const timesHeard = (words) => JSON.stringify(system.model.requests.at(-1).messages).split(words).length - 1;
+  const timesHeard = (words) => JSON.stringify(system.model.requests.at(-1).body).split(words).length - 1;
 
   const answer = await everywhere("UANA", "the &lt;blue&gt; one");
   await thinking.reached;
-  await everywhere("UBEN", "look at <http://db.example|db.example>");
+  const steering = await everywhere("UBEN", "look at <http://db.example|db.example>");
   await told("UBEN", "next turn");
   thinking.release();
   await slack.said("runs show one");
   expect([timesHeard("the <blue> one") > 0, timesHeard("ben: look at db.example")]).toEqual([true, 1]);
 
-  await slack.deliver(answer);
+  // As if the gateways had died between storing each reply and recording that they had.
+  const { store } = await system.as("gateway");
+  for (const event of [answer, steering]) {
+    const address = addresses.delivery(`slack.${CHANNEL}.reply.${event.event.ts}`);
+    const { seq, value } = await store.last(address, SlackRecordSchema);
+    await store.append(address, SlackRecordSchema, {
+      value: { ...value, done: false, leaseMs: 0 },
+      afterSeq: seq,
+    });
+    await slack.deliver(event);
+  }
+  expect(await runs()).toHaveLength(1);
+
   await everywhere("UANA", "Why was that?");
   await slack.said("runs show slack-");
   const [next, ...earlier] = await runs();

@@ -1,5 +1,6 @@
 import { create } from "@bufbuild/protobuf";
-import { DecideApprovalRequestSchema, Fault } from "@watchbill/protocol";
+import { persist } from "@watchbill/platform";
+import { DecideApprovalRequestSchema, Fault, isFault, type SlackRecord } from "@watchbill/protocol";
 import type { Caller } from "../api/contract.ts";
 import { refreshCard } from "./cards.ts";
 import type { SlackContext, Visit } from "./context.ts";
@@ -12,6 +13,7 @@ import { latestIn, takesPlainReplies } from "./threads.ts";
 
 type Acknowledge = () => Promise<void>;
 
+const POSTING_MS = 1000;
 const CARD_KEY = /^card\.[0-9a-f]{32}\.[0-9a-f]{32}$/;
 
 function callerOf({ slack, people, signal }: Visit, { user, teams }: Click | Reply): Caller {
@@ -25,12 +27,20 @@ function isRefusal(error: unknown): error is Fault {
   return error instanceof Fault && error.httpStatus < 500;
 }
 
+/** A message can be seen a moment before its record says that it was posted. */
+async function readPosted(visit: Visit, key: string): Promise<SlackRecord | undefined> {
+  const record = await read(visit, key);
+  if (!record || record.done) return record;
+  throw new Fault("CONFLICT", "This request is still being posted. Click again soon.");
+}
+
 async function decide(visit: Visit, click: Click): Promise<void> {
   const caller = callerOf(visit, click);
   const approve = click.action === "approve";
-  const record = await read(visit, click.value);
-  if (record && !record.done)
-    throw new Fault("CONFLICT", "This request is still being posted. Click again soon.");
+  const record = await persist(() => readPosted(visit, click.value), {
+    passing: (error) => isFault(error, "CONFLICT"),
+    forMs: POSTING_MS,
+  });
   if (!record?.card?.approval || record.ts !== click.ts || !(await isKept(visit, record)))
     throw new Fault("NOT_FOUND", "This request is no longer kept.");
   if (approve && !record.card.whole)

@@ -12,10 +12,10 @@ import {
   isFinal,
   RunSchema,
   required,
-  splitName,
   type SlackRecord,
   type Started,
   SteerRunRequestSchema,
+  splitName,
 } from "@watchbill/protocol";
 import { type Caller, rolesIn } from "../api/contract.ts";
 import type { Visit } from "./context.ts";

@@ -46,8 +46,7 @@ export function clientOptions(slackApiUrl: string, signal: AbortSignal): WebClie
     slackApiUrl,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    fetch: (url, init) =>
-      fetch(url, { ...init, signal: within(signal, CALL_MS_MAX) }),
+    fetch: (url, init) => fetch(url, { ...init, signal: within(signal, CALL_MS_MAX) }),
   };
 }
 
