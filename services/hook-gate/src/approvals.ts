@@ -32,10 +32,13 @@ function callDigest(call: Call): string {
   return digestOf(toBinary(CallSchema, call));
 }
 
-/** Only the gateway can speak for a person. The gate itself can close a request, but never approve one. */
+/**
+ * Only the gateway can speak for a person. The gate itself can close a request, but never approve one.
+ * Either may withdraw one, and the gateway says for whom.
+ */
 function openDecision({ keys }: ServiceContext, call: Call, signed: Signed): Decision {
-  const { ruling } = fromBinary(DecisionSchema, signed.payload);
-  const byGate = ruling === Ruling.EXPIRED || ruling === Ruling.WITHDRAWN;
+  const { ruling, by } = fromBinary(DecisionSchema, signed.payload);
+  const byGate = ruling === Ruling.EXPIRED || (ruling === Ruling.WITHDRAWN && by.length === 0);
   const decision = keys.open(byGate ? "hook-gate" : "gateway", DecisionSchema, signed);
   if (decision.callDigest !== callDigest(call))
     throw new Fault("FORBIDDEN", "A decision was for another call.");

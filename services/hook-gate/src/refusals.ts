@@ -43,6 +43,6 @@ export function byDecision({ rule }: Judgement, decision: Decision, lapseMs: num
     case Ruling.DENIED:
       return denial(rule, `Denied by ${by}${reason ? `: ${reason}` : "."}`);
     default:
-      return denial(WITHDRAWN, "Not run: the request for approval was withdrawn.");
+      return denial(WITHDRAWN, `Not run: the request for approval was withdrawn.${reason && ` ${reason}`}`);
   }
 }

@@ -6,13 +6,146 @@
 
 import type { GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
+import type { BudgetLimits, Mode } from "./definition_pb.ts";
+import { file_watchbill_v1_definition } from "./definition_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file watchbill/v1/alert.proto.
  */
 export const file_watchbill_v1_alert: GenFile = /*@__PURE__*/
-  fileDesc("Chh3YXRjaGJpbGwvdjEvYWxlcnQucHJvdG8SDHdhdGNoYmlsbC52MSI5ChRMaXN0SW5jaWRlbnRzUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIkkKFUxpc3RJbmNpZGVudHNSZXNwb25zZRIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuYgZwcm90bzM");
+  fileDesc("Chh3YXRjaGJpbGwvdjEvYWxlcnQucHJvdG8SDHdhdGNoYmlsbC52MSLNAgoISW5jaWRlbnQSCgoCaWQYASABKAkSDQoFc3RhdGUYAiABKAkSEwoGcmVhc29uGAMgASgJSACIAQESEwoGcnVuX2lkGAQgASgJSAGIAQESDgoGc291cmNlGAUgASgJEg0KBWFnZW50GAYgASgJEg0KBXRpdGxlGAcgASgJEhAKCHNldmVyaXR5GAggASgJEhEKCW9wZW5lZF9hdBgJIAEoCRIWCgljbG9zZWRfYXQYCiABKAlIAogBARIOCgZmaXJpbmcYCyABKA0SEAoIcmVzb2x2ZWQYDCABKA0SIwoGYWxlcnRzGA0gAygLMhMud2F0Y2hiaWxsLnYxLkFsZXJ0EhcKCm92ZXJmbG93ZWQYDiABKAhIA4gBAUIJCgdfcmVhc29uQgkKB19ydW5faWRCDAoKX2Nsb3NlZF9hdEINCgtfb3ZlcmZsb3dlZCKmAgoFQWxlcnQSDgoGc3RhdHVzGAEgASgJEi8KBmxhYmVscxgCIAMoCzIfLndhdGNoYmlsbC52MS5BbGVydC5MYWJlbHNFbnRyeRI5Cgthbm5vdGF0aW9ucxgDIAMoCzIkLndhdGNoYmlsbC52MS5BbGVydC5Bbm5vdGF0aW9uc0VudHJ5EhYKCXN0YXJ0c19hdBgEIAEoCUgAiAEBEhAKA3VybBgFIAEoCUgBiAEBGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaMgoQQW5ub3RhdGlvbnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgwKCl9zdGFydHNfYXRCBgoEX3VybCJIChRMaXN0SW5jaWRlbnRzUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBXN0YXRlGAMgAygJInQKFUxpc3RJbmNpZGVudHNSZXNwb25zZRIpCglpbmNpZGVudHMYASADKAsyFi53YXRjaGJpbGwudjEuSW5jaWRlbnQSHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiLGAwoOSW5jaWRlbnRSZWNvcmQSCgoCaWQYASABKAkSJQoEcGxhbhgCIAEoCzIXLndhdGNoYmlsbC52MS5BbGVydFBsYW4SJgoFbWFya3MYAyADKAsyFy53YXRjaGJpbGwudjEuQWxlcnRNYXJrEhIKCm92ZXJmbG93ZWQYBCABKAgSEgoKY2hhbmdlZF9tcxgFIAEoARIRCglvcGVuZWRfbXMYBiABKAESEQoJY2xvc2VkX21zGAcgASgBEhIKCnN1cGVyc2VkZWQYCCABKAgSDgoGcmVhc29uGAkgASgJEg4KBmNhcHBlZBgKIAEoCBIPCgdzdGFydGVkGAsgASgIEhAKCGVuZGVkX21zGAwgASgBEhAKCG1lc3NhZ2VzGA0gASgNEhIKCndyaXR0ZW5fbXMYDiABKAESDgoGdW5zZW50GA8gASgJEjgKBmxhYmVscxgQIAMoCzIoLndhdGNoYmlsbC52MS5JbmNpZGVudFJlY29yZC5MYWJlbHNFbnRyeRIVCg10b2xkX3Jlc29sdmVkGBEgASgIGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEijQEKCUFsZXJ0UGxhbhIOCgZzb3VyY2UYASABKAkSDQoFYWdlbnQYAiABKAkSIAoEbW9kZRgDIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEioKBmJ1ZGdldBgEIAEoCzIaLndhdGNoYmlsbC52MS5CdWRnZXRMaW1pdHMSEwoLZXh0ZXJuYWxfaWQYBSABKAkiegoJQWxlcnRNYXJrEgoKAmlkGAEgASgJEhEKCXN0YXJ0c19tcxgCIAEoARIQCghyZXNvbHZlZBgDIAEoCBIMCgRwYXN0GAQgASgIEgwKBHRvbGQYBSABKAgSEAoIc2V2ZXJpdHkYBiABKAkSDgoGZGV0YWlsGAcgASgMIjkKC0FsZXJ0TGVkZ2VyEioKB2NoYXJnZXMYASADKAsyGS53YXRjaGJpbGwudjEuQWxlcnRDaGFyZ2UiUAoLQWxlcnRDaGFyZ2USDgoGcnVuX2lkGAEgASgJEg0KBWF0X21zGAIgASgBEhAKCGVuZGVkX21zGAMgASgBEhAKCGNvc3RfdXNkGAQgASgBYgZwcm90bzM", [file_watchbill_v1_definition]);
+
+/**
+ * Alerts that share one investigation, from when the first fires until the last is resolved.
+ *
+ * @generated from message watchbill.v1.Incident
+ */
+export type Incident = Message<"watchbill.v1.Incident"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * held, investigating, investigated, resolved or superseded.
+   *
+   * @generated from field: string state = 2;
+   */
+  state: string;
+
+  /**
+   * Why it has no run.
+   *
+   * @generated from field: optional string reason = 3;
+   */
+  reason?: string | undefined;
+
+  /**
+   * @generated from field: optional string run_id = 4;
+   */
+  runId?: string | undefined;
+
+  /**
+   * @generated from field: string source = 5;
+   */
+  source: string;
+
+  /**
+   * @generated from field: string agent = 6;
+   */
+  agent: string;
+
+  /**
+   * @generated from field: string title = 7;
+   */
+  title: string;
+
+  /**
+   * @generated from field: string severity = 8;
+   */
+  severity: string;
+
+  /**
+   * @generated from field: string opened_at = 9;
+   */
+  openedAt: string;
+
+  /**
+   * @generated from field: optional string closed_at = 10;
+   */
+  closedAt?: string | undefined;
+
+  /**
+   * @generated from field: uint32 firing = 11;
+   */
+  firing: number;
+
+  /**
+   * @generated from field: uint32 resolved = 12;
+   */
+  resolved: number;
+
+  /**
+   * The most severe of them.
+   *
+   * @generated from field: repeated watchbill.v1.Alert alerts = 13;
+   */
+  alerts: Alert[];
+
+  /**
+   * Set when more alerts fired than an incident can track.
+   *
+   * @generated from field: optional bool overflowed = 14;
+   */
+  overflowed?: boolean | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.Incident.
+ * Use `create(IncidentSchema)` to create a new message.
+ */
+export const IncidentSchema: GenMessage<Incident> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_alert, 0);
+
+/**
+ * @generated from message watchbill.v1.Alert
+ */
+export type Alert = Message<"watchbill.v1.Alert"> & {
+  /**
+   * firing or resolved.
+   *
+   * @generated from field: string status = 1;
+   */
+  status: string;
+
+  /**
+   * @generated from field: map<string, string> labels = 2;
+   */
+  labels: { [key: string]: string };
+
+  /**
+   * @generated from field: map<string, string> annotations = 3;
+   */
+  annotations: { [key: string]: string };
+
+  /**
+   * @generated from field: optional string starts_at = 4;
+   */
+  startsAt?: string | undefined;
+
+  /**
+   * @generated from field: optional string url = 5;
+   */
+  url?: string | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.Alert.
+ * Use `create(AlertSchema)` to create a new message.
+ */
+export const AlertSchema: GenMessage<Alert> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_alert, 1);
 
 /**
  * @generated from message watchbill.v1.ListIncidentsRequest
@@ -27,6 +160,13 @@ export type ListIncidentsRequest = Message<"watchbill.v1.ListIncidentsRequest"> 
    * @generated from field: string page_token = 2;
    */
   pageToken: string;
+
+  /**
+   * Any of these.
+   *
+   * @generated from field: repeated string state = 3;
+   */
+  state: string[];
 };
 
 /**
@@ -34,12 +174,17 @@ export type ListIncidentsRequest = Message<"watchbill.v1.ListIncidentsRequest"> 
  * Use `create(ListIncidentsRequestSchema)` to create a new message.
  */
 export const ListIncidentsRequestSchema: GenMessage<ListIncidentsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_alert, 0);
+  messageDesc(file_watchbill_v1_alert, 2);
 
 /**
  * @generated from message watchbill.v1.ListIncidentsResponse
  */
 export type ListIncidentsResponse = Message<"watchbill.v1.ListIncidentsResponse"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.Incident incidents = 1;
+   */
+  incidents: Incident[];
+
   /**
    * @generated from field: optional string next_page_token = 2;
    */
@@ -51,5 +196,261 @@ export type ListIncidentsResponse = Message<"watchbill.v1.ListIncidentsResponse"
  * Use `create(ListIncidentsResponseSchema)` to create a new message.
  */
 export const ListIncidentsResponseSchema: GenMessage<ListIncidentsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_alert, 1);
+  messageDesc(file_watchbill_v1_alert, 3);
+
+/**
+ * A grouping key's latest incident, and the alerts that it has seen.
+ *
+ * @generated from message watchbill.v1.IncidentRecord
+ */
+export type IncidentRecord = Message<"watchbill.v1.IncidentRecord"> & {
+  /**
+   * Empty if nothing has fired under the key. Ids sort by time.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: watchbill.v1.AlertPlan plan = 2;
+   */
+  plan?: AlertPlan | undefined;
+
+  /**
+   * @generated from field: repeated watchbill.v1.AlertMark marks = 3;
+   */
+  marks: AlertMark[];
+
+  /**
+   * @generated from field: bool overflowed = 4;
+   */
+  overflowed: boolean;
+
+  /**
+   * @generated from field: double changed_ms = 5;
+   */
+  changedMs: number;
+
+  /**
+   * @generated from field: double opened_ms = 6;
+   */
+  openedMs: number;
+
+  /**
+   * @generated from field: double closed_ms = 7;
+   */
+  closedMs: number;
+
+  /**
+   * @generated from field: bool superseded = 8;
+   */
+  superseded: boolean;
+
+  /**
+   * Why the run has not started, and whether that is for the cap.
+   *
+   * @generated from field: string reason = 9;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: bool capped = 10;
+   */
+  capped: boolean;
+
+  /**
+   * @generated from field: bool started = 11;
+   */
+  started: boolean;
+
+  /**
+   * @generated from field: double ended_ms = 12;
+   */
+  endedMs: number;
+
+  /**
+   * How many messages have been written for the run, the prompt included, and when the last was.
+   *
+   * @generated from field: uint32 messages = 13;
+   */
+  messages: number;
+
+  /**
+   * @generated from field: double written_ms = 14;
+   */
+  writtenMs: number;
+
+  /**
+   * The last of them, until it is known to be sent. It is stored first, so every gateway sends the same.
+   *
+   * @generated from field: string unsent = 15;
+   */
+  unsent: string;
+
+  /**
+   * Fixed with the prompt.
+   *
+   * @generated from field: map<string, string> labels = 16;
+   */
+  labels: { [key: string]: string };
+
+  /**
+   * @generated from field: bool told_resolved = 17;
+   */
+  toldResolved: boolean;
+};
+
+/**
+ * Describes the message watchbill.v1.IncidentRecord.
+ * Use `create(IncidentRecordSchema)` to create a new message.
+ */
+export const IncidentRecordSchema: GenMessage<IncidentRecord> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_alert, 4);
+
+/**
+ * @generated from message watchbill.v1.AlertPlan
+ */
+export type AlertPlan = Message<"watchbill.v1.AlertPlan"> & {
+  /**
+   * @generated from field: string source = 1;
+   */
+  source: string;
+
+  /**
+   * Empty if no route matched.
+   *
+   * @generated from field: string agent = 2;
+   */
+  agent: string;
+
+  /**
+   * @generated from field: watchbill.v1.Mode mode = 3;
+   */
+  mode: Mode;
+
+  /**
+   * @generated from field: watchbill.v1.BudgetLimits budget = 4;
+   */
+  budget?: BudgetLimits | undefined;
+
+  /**
+   * @generated from field: string external_id = 5;
+   */
+  externalId: string;
+};
+
+/**
+ * Describes the message watchbill.v1.AlertPlan.
+ * Use `create(AlertPlanSchema)` to create a new message.
+ */
+export const AlertPlanSchema: GenMessage<AlertPlan> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_alert, 5);
+
+/**
+ * The latest episode of one alert.
+ *
+ * @generated from message watchbill.v1.AlertMark
+ */
+export type AlertMark = Message<"watchbill.v1.AlertMark"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: double starts_ms = 2;
+   */
+  startsMs: number;
+
+  /**
+   * @generated from field: bool resolved = 3;
+   */
+  resolved: boolean;
+
+  /**
+   * It is no part of this incident, and is kept so that a late delivery is recognised.
+   *
+   * @generated from field: bool past = 4;
+   */
+  past: boolean;
+
+  /**
+   * The run knows its status.
+   *
+   * @generated from field: bool told = 5;
+   */
+  told: boolean;
+
+  /**
+   * @generated from field: string severity = 6;
+   */
+  severity: string;
+
+  /**
+   * Its text as JSON, which a repeat need not decode.
+   *
+   * @generated from field: bytes detail = 7;
+   */
+  detail: Uint8Array;
+};
+
+/**
+ * Describes the message watchbill.v1.AlertMark.
+ * Use `create(AlertMarkSchema)` to create a new message.
+ */
+export const AlertMarkSchema: GenMessage<AlertMark> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_alert, 6);
+
+/**
+ * What counts against the hourly cap.
+ *
+ * @generated from message watchbill.v1.AlertLedger
+ */
+export type AlertLedger = Message<"watchbill.v1.AlertLedger"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.AlertCharge charges = 1;
+   */
+  charges: AlertCharge[];
+};
+
+/**
+ * Describes the message watchbill.v1.AlertLedger.
+ * Use `create(AlertLedgerSchema)` to create a new message.
+ */
+export const AlertLedgerSchema: GenMessage<AlertLedger> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_alert, 7);
+
+/**
+ * @generated from message watchbill.v1.AlertCharge
+ */
+export type AlertCharge = Message<"watchbill.v1.AlertCharge"> & {
+  /**
+   * @generated from field: string run_id = 1;
+   */
+  runId: string;
+
+  /**
+   * @generated from field: double at_ms = 2;
+   */
+  atMs: number;
+
+  /**
+   * @generated from field: double ended_ms = 3;
+   */
+  endedMs: number;
+
+  /**
+   * The run's budget until it ends, and then what it spent.
+   *
+   * @generated from field: double cost_usd = 4;
+   */
+  costUsd: number;
+};
+
+/**
+ * Describes the message watchbill.v1.AlertCharge.
+ * Use `create(AlertChargeSchema)` to create a new message.
+ */
+export const AlertChargeSchema: GenMessage<AlertCharge> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_alert, 8);
 
