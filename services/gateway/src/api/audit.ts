@@ -5,6 +5,7 @@ import {
   type AuditRecord,
   AuditRecordSchema,
   addresses,
+  type Freeze,
   FreezesSchema,
   isWithin,
   ListedSchema,
@@ -16,6 +17,11 @@ import { type Api, type Caller, checkId, holds, notFound } from "./contract.ts";
 import { spaceOfScope } from "./freezes.ts";
 import { page, readTime } from "./page.ts";
 
+export function freezeRecord({ time, by, scope, reason }: Freeze, frozen: boolean): AuditRecord {
+  const about = { time, reason, decidedBy: [by], rule: `freeze:${scope || "all"}` };
+  return create(AuditRecordSchema, { ...about, verdict: frozen ? "freeze" : "unfreeze" });
+}
+
 export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
   const { store, keys } = context;
 
@@ -24,9 +30,7 @@ export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
     for await (const { value } of store.oldestFirst(addresses.freezes, SignedSchema)) {
       const { change, frozen } = keys.open("gateway", FreezesSchema, value);
       if (!change || (change.scope && !holds(caller, "admin", spaceOfScope(change.scope)))) continue;
-      const { time, by, scope, reason } = change;
-      const about = { time, reason, decidedBy: [by], rule: `freeze:${scope || "all"}` };
-      records.push(create(AuditRecordSchema, { ...about, verdict: frozen ? "freeze" : "unfreeze" }));
+      records.push(freezeRecord(change, frozen));
     }
     return records;
   }

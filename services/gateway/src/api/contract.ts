@@ -23,6 +23,8 @@ export interface Caller extends Identity {
   signal: AbortSignal;
   /** For a run that an alert starts. */
   origin?: Origin;
+  /** For steering or an answer that may be sent again: the run takes one text under each key. */
+  messageKey?: string;
 }
 
 /** Throws UNAUTHENTICATED unless somebody holds the bearer token. */

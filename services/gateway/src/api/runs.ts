@@ -10,7 +10,7 @@ import {
   type Run,
   STEER_BYTES_MAX,
 } from "@watchbill/protocol";
-import { type Api, checkId, holds, notFound } from "./contract.ts";
+import { type Api, type Caller, checkId, holds, notFound } from "./contract.ts";
 import { page } from "./page.ts";
 
 type RunsApi = Pick<Api, "getRun" | "steerRun" | "answerQuestion" | "cancelRun" | "listRejections">;
@@ -21,6 +21,10 @@ function checkText(text: string): void {
     "INVALID_REQUEST",
     `text: say something to the agent, in at most ${STEER_BYTES_MAX} bytes.`,
   );
+}
+
+function inputId({ messageKey = randomHex(16) }: Caller): string {
+  return `said:${messageKey}`;
 }
 
 export function runsApi(context: ServiceContext): RunsApi {
@@ -40,7 +44,7 @@ export function runsApi(context: ServiceContext): RunsApi {
       const run = await find(id);
       if (isFinal(run.status))
         throw new Fault("CONFLICT", `The run is already ${run.status}. Start a new one.`);
-      const input = { id: `steer:${randomHex(16)}`, kind: { case: "steer" as const, value: text } };
+      const input = { id: inputId(caller), kind: { case: "steer" as const, value: text } };
       await sendWork(store, "urgent", { runId: id, input });
       log.info({ runId: id, by: caller.name }, "run steered");
       return { run };
@@ -56,7 +60,7 @@ export function runsApi(context: ServiceContext): RunsApi {
         );
       }
       const kind = { case: "response" as const, value: { callId: id, text, by: caller.name } };
-      await sendWork(store, "urgent", { runId: run.id, input: { id: `response:${randomHex(16)}`, kind } });
+      await sendWork(store, "urgent", { runId: run.id, input: { id: inputId(caller), kind } });
       log.info({ runId: run.id, callId: id, by: caller.name }, "question answered");
       return { run };
     },

@@ -1,10 +1,8 @@
-import { create } from "@bufbuild/protobuf";
 import { auditTree, isCancelled, Journal, readDecision, readResult, readStarted } from "@watchbill/journal";
 import { digestOf, type ServiceContext } from "@watchbill/platform";
 import {
   type Address,
   ApprovalRequestSchema,
-  AuditRecordSchema,
   addresses,
   FreezesSchema,
   parentOf,
@@ -14,6 +12,7 @@ import {
   type Started,
   splitName,
 } from "@watchbill/protocol";
+import { freezeRecord } from "../api/audit.ts";
 import { DeliveryError, type Destination, type Notice } from "./contract.ts";
 
 /** A row may be written just before the journal that it points to. */
@@ -66,7 +65,7 @@ function treeFeed(
   };
 }
 
-const isPast = (time: string): boolean => Date.parse(time) <= Date.now();
+const isPast = (_time: string): boolean => Date.parse(record.time) <= Date.now();
 
 export const FEEDS: Feed[] = [
   treeFeed(
@@ -120,11 +119,7 @@ export const FEEDS: Feed[] = [
     async read({ store, keys }, seq) {
       const stored = required(await store.next(addresses.freezes, SignedSchema, Number(seq) - 1), "freeze");
       const { change, frozen } = keys.open("gateway", FreezesSchema, stored.value);
-      const { time, by, scope, reason } = required(change, "change");
-      const record = create(AuditRecordSchema, {
-        ...{ time, reason, decidedBy: [by], rule: `freeze:${scope || "all"}` },
-        verdict: frozen ? "freeze" : "unfreeze",
-      });
+      const record = freezeRecord(required(change, "change"), frozen);
       return { id: noticeId("freeze", seq, Date.parse(time)), type: "audit", records: [record] };
     },
   },

@@ -87,7 +87,8 @@ async function followUp(visit: Visit, said: Said, earlier: Started, intend: Inte
 
 async function give(visit: Visit, said: Said, intend: Intend): Promise<string | undefined> {
   const { api, slack } = visit;
-  const { reply, speech, caller } = said;
+  const { reply, speech } = said;
+  const caller = { ...said.caller, messageKey: `slack:${reply.ts}` };
   const { id, atMs } = (await latestIn(visit, reply.threadTs)) ?? said.root;
   const started = await readStarted(visit, id);
   if (started?.atMs !== atMs) throw new Fault("NOT_FOUND", "This thread's run is no longer kept.");
