@@ -287,7 +287,7 @@ test("each source proves itself in its own way, and bad input is refused", async
       tokens: [
         token("viewer", { roles: ["viewer"] }),
         token("bot", { roles: ["dispatcher"] }),
-        token("stranger", { roles: ["dispatcher"], spaces: ["elsewhere"] }),
+        token("stranger", { roles: [{ role: "dispatcher", spaces: ["elsewhere"] }] }),
       ],
       alerts: {
         ...{

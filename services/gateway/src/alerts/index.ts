@@ -1,5 +1,5 @@
 import { every, type Running } from "@watchbill/platform";
-import { describeIssues, Fault, isFault } from "@watchbill/protocol";
+import { describeIssues, Fault } from "@watchbill/protocol";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 import type { GatewayContext } from "../context.ts";
@@ -16,11 +16,6 @@ const SWEEP_MS = 500;
 
 const query = z.object({ agent: z.string().max(256).default("") });
 
-/** Alertmanager drops a delivery that is answered 429, and retries one that is answered 503. */
-function askForRetry(error: Error): never {
-  throw isFault(error, "RATE_LIMITED") ? new Fault("UNAVAILABLE", error.message) : error;
-}
-
 export async function startAlerts(
   context: GatewayContext,
 ): Promise<Running & { addRoutes(app: FastifyInstance): void }> {
@@ -30,7 +25,8 @@ export async function startAlerts(
   return {
     ...every(SWEEP_MS, context.log, sweeper(context, investigations)),
     addRoutes(app) {
-      const options = { config: { authenticatesItself: true }, errorHandler: askForRetry };
+      // No rate limit applies: Alertmanager drops a delivery that is answered 429, and Grafana retries nothing.
+      const options = { config: { authenticatesItself: true } };
       for (const { source, identify } of sources) {
         app.post(`/v1/alerts/${source}`, options, async (request, reply) => {
           const body = request.body instanceof Uint8Array ? request.body : new Uint8Array();
