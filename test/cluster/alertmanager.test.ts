@@ -2,7 +2,6 @@ import { createHmac, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
 import { launch, until } from "../support/command.ts";
 import { deploy } from "../support/deployment.ts";
 import { scratch, writeFiles } from "../support/folders.ts";
@@ -33,13 +32,11 @@ test("a Prometheus rule fires through Alertmanager and ends as one investigation
   });
 
   const cwd = scratch({ token: system.data.secret("token") });
-  const receiver = parse(
-    /### Alertmanager\s+```yaml\n(.*?)```/s
-      .exec(manual)[1]
-      .replace(/http:\/\/watchbill:\d+/, system.live("gateway")[0].url)
-      .replace("/etc/alertmanager/watchbill-token", join(cwd, "token")),
-  );
-  Object.assign(receiver.route, { group_wait: "1s", group_interval: "1s", repeat_interval: "1s" });
+  const receiver = /### Alertmanager\s+```yaml\n(.*?)```/s
+    .exec(manual)[1]
+    .replace("route:\n", "route:\n  group_wait: 1s\n  group_interval: 1s\n  repeat_interval: 1s\n")
+    .replace(/http:\/\/watchbill:\d+/, system.live("gateway")[0].url)
+    .replace("/etc/alertmanager/watchbill-token", join(cwd, "token"));
   const address = await freeAddress();
   const rule = {
     alert: "CheckoutDown",
@@ -48,7 +45,7 @@ test("a Prometheus rule fires through Alertmanager and ends as one investigation
     annotations: { summary: "{{ $labels.pod }} is down" },
   };
   writeFiles(cwd, {
-    "alertmanager.yml": JSON.stringify(receiver),
+    "alertmanager.yml": receiver,
     "rules.yml": JSON.stringify({ groups: [{ name: "shop", rules: [rule] }] }),
     "prometheus.yml": JSON.stringify({
       global: { scrape_interval: "1s", evaluation_interval: "1s" },
