@@ -4,3 +4,6 @@ modules:
 lint:
   use:
     - STANDARD
+  # Their names are the standard's.
+  ignore:
+    - proto/grpc

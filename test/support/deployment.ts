@@ -60,7 +60,8 @@ export async function deploy({
     processes.push(running);
     await until(() => running.stderr.includes('"ready"') || running.child.exitCode !== null);
     if (running.child.exitCode !== null) throw new Error(running.stderr);
-    return Object.assign(running, { url: logsOf(running.stderr).find(({ url }) => url)?.url });
+    const grpcAddress = logsOf(running.stderr).find((line) => line.grpcAddress)?.grpcAddress;
+    return Object.assign(running, { url: logsOf(running.stderr).find(({ url }) => url)?.url, grpcAddress });
   }
 
   async function kill(name, signal = "SIGKILL") {

@@ -1,4 +1,5 @@
-import { type Env, loadSettings, persist } from "@watchbill/platform";
+import { readFileSync } from "node:fs";
+import { type Env, loadSettings, persist, pinnedTo } from "@watchbill/platform";
 import { Fault, isFault, MODES } from "@watchbill/protocol";
 import { Client } from "@watchbill/sdk";
 import type { DataFolder } from "./data-folder.ts";
@@ -19,6 +20,19 @@ interface Link {
 
 /** How long a command waits for a gateway that it has lost. */
 const PATIENCE_MS = 60_000;
+
+/** The certificate of `up` need not name loopback, nor come from an authority that this machine knows. */
+async function pinnedFetch(certFile: string): Promise<typeof fetch> {
+  const { Agent, fetch: send } = (await import("undici")).default;
+  return ((url: string, init: object) => {
+    // An agent for each request, because the certificate may be renewed while a command waits.
+    const dispatcher = new Agent({
+      connect: { ...pinnedTo(certFile), ca: readFileSync(certFile) },
+      pipelining: 0,
+    });
+    return send(url, { ...init, dispatcher });
+  }) as typeof fetch;
+}
 
 /** A command's way to a gateway. If the instance that it joined goes away, it starts its own and goes on. */
 export class Connection {
@@ -70,7 +84,11 @@ export class Connection {
     return new Connection(async () => {
       const { advert, joined, stop } = await joinOrStart(composition, purpose);
       return {
-        client: new Client({ url: advert.httpUrl, token: gatewayToken(composition) }),
+        client: new Client({
+          url: advert.httpUrl,
+          token: gatewayToken(composition),
+          fetch: advert.certFile ? await pinnedFetch(advert.certFile) : undefined,
+        }),
         advert,
         own: !joined,
         stop,

@@ -1,5 +1,16 @@
-import { codeFolder, type Env, type Running, type Settings, startService } from "@watchbill/platform";
-import { PROVIDERS, required, type ServiceName } from "@watchbill/protocol";
+import { resolve } from "node:path";
+import {
+  type CertificateFiles,
+  certificateFiles,
+  codeFolder,
+  type Env,
+  type NatsAccess,
+  type Running,
+  readCertificate,
+  type Settings,
+  startService,
+} from "@watchbill/platform";
+import { Fault, PROVIDERS, required, type ServiceName } from "@watchbill/protocol";
 import type { Problem } from "@watchbill/registry";
 import type { DataFolder } from "./data-folder.ts";
 import { loadOptions } from "./local-spaces.ts";
@@ -13,7 +24,9 @@ export interface Composition {
   setup: Setup;
   settings: Settings;
   env: Env;
-  http: { host: string; port: number };
+  /** A gateway that serves one command has neither gRPC nor TLS. */
+  http: { host: string; port: number; grpcPort?: number; tls?: CertificateFiles };
+  natsAccess?: NatsAccess;
   /** How long a stop waits for effects in flight. Absent: until they end. */
   stopGraceMs?: number;
   /** It serves one command, so the spaces are read once and taken as they are. */
@@ -26,7 +39,17 @@ export interface Composition {
 export interface Service extends Running {
   /** The gateway's. */
   url?: string;
+  grpcAddress?: string;
   closed: Promise<unknown>;
+}
+
+/** Where a gateway that is there for others listens. The port between the two is for the NATS of `up`. */
+export function publicPorts(settings: Settings, host: string, port: number): Composition["http"] {
+  if (port > 65_533)
+    throw new Fault("INVALID_SETTINGS", "--port: use at most 65533, since gRPC takes the port two above it.");
+  const tls = certificateFiles(settings);
+  if (tls) readCertificate(tls);
+  return { host, port, grpcPort: port && port + 2, tls };
 }
 
 export function gatewayToken({ data, env }: Pick<Composition, "data" | "env">): string {
@@ -53,10 +76,10 @@ function withBaseUrl(settings: Settings, baseUrl: string | undefined): Settings 
 
 /** Services are imported as they are needed, so a process that serves one does not load the rest. */
 export function startNamed(name: ServiceName, natsUrl: string, composition: Composition): Promise<Service> {
-  const { data, setup, env, http, onProblem, published } = composition;
+  const { data, setup, env, http, natsAccess, onProblem, published } = composition;
   const keysFolder = env.WATCHBILL_KEYS || data.file("keys");
   const settings = withBaseUrl(composition.settings, setup.baseUrl);
-  return startService(name, { natsUrl, keysFolder, settings, env }, async (context) => {
+  return startService(name, { natsUrl, natsAccess, keysFolder, settings, env }, async (context) => {
     switch (name) {
       case "registry":
         return (await import("@watchbill/registry")).startRegistry(context, {
@@ -76,9 +99,14 @@ export function startNamed(name: ServiceName, natsUrl: string, composition: Comp
           bundles: data.file("bundles"),
           outputs: data.file("outputs"),
           env,
-          hidden: [data.path, keysFolder, settings.file, codeFolder(settings)].filter(
-            (path) => path !== undefined,
-          ),
+          hidden: [
+            data.path,
+            keysFolder,
+            settings.file,
+            codeFolder(settings),
+            certificateFiles(settings)?.keyFile,
+            ...[env.NATS_KEY, env.NATS_CREDS].map((file) => (file ? resolve(file) : undefined)),
+          ].filter((path) => path !== undefined),
           program: programFinder(env),
           stopGraceMs: composition.stopGraceMs,
         });

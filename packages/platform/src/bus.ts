@@ -1,5 +1,11 @@
+import { readFileSync } from "node:fs";
 import { type JetStreamClient, type JetStreamManager, jetstream, jetstreamManager } from "@nats-io/jetstream";
-import { type ConnectionOptions, connect, type NatsConnection } from "@nats-io/transport-node";
+import {
+  type ConnectionOptions,
+  connect,
+  credsAuthenticator,
+  type NatsConnection,
+} from "@nats-io/transport-node";
 import {
   Fault,
   inboxPrefix,
@@ -9,6 +15,7 @@ import {
   type ServiceName,
 } from "@watchbill/protocol";
 import { OUTAGE_MS, persist } from "./persist.ts";
+import type { Env } from "./settings.ts";
 
 export interface Bus {
   nats: NatsConnection;
@@ -35,6 +42,33 @@ export function connectionOptions(natsUrl: string): ConnectionOptions & { server
   };
 }
 
+/** What it takes to reach NATS, besides its URL. */
+export type NatsAccess = Pick<ConnectionOptions, "tls" | "authenticator">;
+
+/** The variables are those of the `nats` command. Each file is read again at every connection. */
+export function natsAccess(env: Env): NatsAccess {
+  const [caFile, certFile, keyFile, creds] = ["NATS_CA", "NATS_CERT", "NATS_KEY", "NATS_CREDS"].map(
+    (name) => {
+      const file = env[name] || undefined;
+      try {
+        if (file) readFileSync(file);
+        return file;
+      } catch (error) {
+        throw new Fault(
+          "INVALID_SETTINGS",
+          `${name} must name a file that can be read: ${messageOf(error)}.`,
+        );
+      }
+    },
+  );
+  if (!certFile !== !keyFile)
+    throw new Fault("INVALID_SETTINGS", "Set both NATS_CERT and NATS_KEY, or neither.");
+  return {
+    ...((caFile || certFile) && { tls: { caFile, certFile, keyFile } }),
+    ...(creds && { authenticator: credsAuthenticator(() => readFileSync(creds)) }),
+  };
+}
+
 /** Resolves once the server has the message. A plain publish is lost if the connection breaks under it. */
 export async function publishSurely({ nats }: Bus, subject: string, data: string): Promise<void> {
   const connection = (): string => `${nats.info?.server_id} ${nats.info?.client_id}`;
@@ -47,11 +81,12 @@ export async function publishSurely({ nats }: Bus, subject: string, data: string
   await persist(attempt, { passing: () => !nats.isClosed(), forMs: OUTAGE_MS });
 }
 
-export async function connectBus(natsUrl: string, service: ServiceName): Promise<Bus> {
+export async function connectBus(natsUrl: string, service: ServiceName, access?: NatsAccess): Promise<Bus> {
   const options = connectionOptions(natsUrl);
   const where = `NATS at ${options.servers.join(", ")}`;
   const nats = await connect({
     ...options,
+    ...access,
     name: `watchbill-${service}`,
     inboxPrefix: inboxPrefix(service),
     maxReconnectAttempts: -1,
@@ -60,7 +95,10 @@ export async function connectBus(natsUrl: string, service: ServiceName): Promise
     // Otherwise every request pays for a stack trace.
     noAsyncTraces: true,
   }).catch((error: unknown) => {
-    throw new Fault("UNAVAILABLE", `Cannot connect to ${where}: ${messageOf(error)}. Check NATS_URL.`);
+    throw new Fault(
+      "UNAVAILABLE",
+      `Cannot connect to ${where}: ${messageOf(error)}. Check NATS_URL, and NATS_CA, NATS_CERT or NATS_CREDS if the server needs them.`,
+    );
   });
 
   const version = nats.info?.version ?? "";

@@ -1,4 +1,19 @@
-export { type Bus, connectBus, connectionOptions, publishSurely } from "./bus.ts";
+export {
+  type Bus,
+  connectBus,
+  connectionOptions,
+  type NatsAccess,
+  natsAccess,
+  publishSurely,
+} from "./bus.ts";
+export {
+  type Certificate,
+  type CertificateFiles,
+  certificateFiles,
+  pinnedTo,
+  readCertificate,
+  watchCertificate,
+} from "./certificate.ts";
 export { loadCode } from "./code.ts";
 export { codeResource, grantsOf, type Holding, holdingsOf, holdsSandbox } from "./code-grants.ts";
 export { CODE, codeFolder } from "./code-settings.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inboxPrefix, type ServiceName } from "@watchbill/protocol";
-import { type Bus, connectBus } from "./bus.ts";
+import { type Bus, connectBus, type NatsAccess } from "./bus.ts";
 import { Definitions } from "./definitions.ts";
 import { type Keys, loadKeys } from "./keys.ts";
 import { createLog, type Log } from "./log.ts";
@@ -15,6 +15,7 @@ import { startTracer, type Tracer } from "./tracing.ts";
 /** Where a service is to run. */
 export interface Site {
   natsUrl: string;
+  natsAccess?: NatsAccess;
   keysFolder: string;
   settings: Settings;
   env: Env;
@@ -41,14 +42,14 @@ export interface Running {
 
 export async function startService<Service extends Running>(
   name: ServiceName,
-  { natsUrl, keysFolder, settings, env }: Site,
+  { natsUrl, natsAccess, keysFolder, settings, env }: Site,
   start: (context: ServiceContext) => Promise<Service>,
 ): Promise<Service & { /** Resolves if NATS shuts us out for good. */ closed: Promise<unknown> }> {
   const instance = randomHex(16);
   const log = createLog(name, env);
   const keys = loadKeys(keysFolder, name);
   const tracer = await startTracer(name, env);
-  const bus = await connectBus(natsUrl, name);
+  const bus = await connectBus(natsUrl, name, natsAccess);
   const store = new Store(bus);
   const server = new RpcServer(bus, instance, log);
   const client = new RpcClient(bus, `${inboxPrefix(name)}.${instance}`);

@@ -76,6 +76,19 @@ export type DispatchInput = Omit<z.input<typeof dispatchInput>, "messages"> & {
   messages: { role: "user" | "assistant"; content: string | { type: "text"; text: string }[] }[];
 };
 
+export function dispatchJsonSchema(): Record<string, unknown> {
+  const { $schema, ...schema } = z.toJSONSchema(dispatchInput, {
+    io: "input",
+    override({ zodSchema, jsonSchema }) {
+      if (zodSchema !== message) return;
+      // The shorthand is expanded before the check, where zod cannot see it.
+      const properties = Object(jsonSchema.properties);
+      properties.content = { anyOf: [{ type: "string", pattern: "\\S" }, properties.content] };
+    },
+  });
+  return schema;
+}
+
 export function readJson(body: Uint8Array): unknown {
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(body));
@@ -107,10 +120,13 @@ function tooLarge(body: Uint8Array): Fault {
   );
 }
 
-/** Reads a dispatch from the JSON that callers send. Throws INVALID_REQUEST, naming the field. */
-export function parseDispatch(body: Uint8Array): Dispatch {
+/**
+ * Reads a dispatch from the JSON that callers send. Throws INVALID_REQUEST, naming the field.
+ * `value` is what the body was written from, if we wrote it: it can hold a NaN, which the text cannot.
+ */
+export function parseDispatch(body: Uint8Array, value?: object): Dispatch {
   if (body.length > DISPATCH_BYTES_MAX) throw tooLarge(body);
-  const { data, error } = dispatchInput.safeParse(readJson(body));
+  const { data, error } = dispatchInput.safeParse(value ?? readJson(body));
   if (error)
     throw new Fault("INVALID_REQUEST", `${describeIssues(error)}. Correct the dispatch and resend it.`);
   if (data.spawn && data.followUp) {

@@ -1,6 +1,7 @@
 export * from "./agent-names.ts";
 export * from "./command.ts";
 export * from "./dispatch.ts";
+export * from "./dispatch-json.ts";
 export * from "./excerpt.ts";
 export * from "./fault.ts";
 export * from "./gen/watchbill/v1/alert_pb.ts";

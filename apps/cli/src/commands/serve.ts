@@ -1,7 +1,7 @@
-import { loadSettings } from "@watchbill/platform";
+import { loadSettings, natsAccess } from "@watchbill/platform";
 import { Fault, MODES, type ServiceName } from "@watchbill/protocol";
 import { DataFolder } from "../data-folder.ts";
-import { startNamed } from "../services.ts";
+import { publicPorts, startNamed } from "../services.ts";
 import { checkSetup, defaultSpaces } from "../setup.ts";
 import type { Invocation } from "./invocation.ts";
 import { askedToStop, STOP_GRACE_MS } from "./lifetime.ts";
@@ -19,11 +19,14 @@ export async function serve(
   }
   const stopping = askedToStop();
   const asked = checkSetup(invocation);
+  const settings = loadSettings(env, asked.mode && MODES[asked.mode]);
   const service = await startNamed(name, env.NATS_URL, {
     data: new DataFolder(invocation.data, env),
     setup: { ...asked, spaces: asked.spaces ?? defaultSpaces(invocation.packageRoot) },
-    settings: loadSettings(env, asked.mode && MODES[asked.mode]),
-    http: { host, port },
+    settings,
+    // The other services share the settings, but need not have the certificate.
+    http: name === "gateway" ? publicPorts(settings, host, port) : { host, port },
+    natsAccess: natsAccess(env),
     stopGraceMs: STOP_GRACE_MS,
     env,
   });
@@ -31,7 +34,7 @@ export async function serve(
   const shutOut = service.closed.then((why) => {
     throw new Fault(
       "UNAVAILABLE",
-      `NATS closed the connection (${String(why)}). Check the credentials in NATS_URL.`,
+      `NATS closed the connection (${String(why)}). Check the credentials in NATS_URL or NATS_CREDS.`,
     );
   });
   await Promise.race([stopping, shutOut]);

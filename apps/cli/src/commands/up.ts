@@ -2,7 +2,7 @@ import { loadSettings } from "@watchbill/platform";
 import { MODES, modeName } from "@watchbill/protocol";
 import { DataFolder } from "../data-folder.ts";
 import { checkFit, joinOrStart } from "../embedded/join.ts";
-import { gatewayToken } from "../services.ts";
+import { gatewayToken, publicPorts } from "../services.ts";
 import { checkSetup, defaultSpaces } from "../setup.ts";
 import { note, print, table } from "../terminal/output.ts";
 import type { Invocation } from "./invocation.ts";
@@ -18,19 +18,20 @@ export async function up(invocation: Invocation & { port: number }): Promise<num
   const setup = { ...asked, spaces, mode: modeName(settings.mode) };
 
   const { advert, joined, stop } = await joinOrStart(
-    { data, setup, settings, env, http: { host: "127.0.0.1", port } },
+    { data, setup, settings, env, http: publicPorts(settings, "127.0.0.1", port) },
     "up",
   );
   if (joined) checkFit(advert, asked);
-  const { httpUrl, natsUrl } = advert;
+  const { httpUrl, grpcAddress = null, natsUrl } = advert;
   const token = gatewayToken({ data, env });
   const ready = [
     ["HTTP", httpUrl],
+    ["gRPC", grpcAddress ?? "none, since a single command started this instance"],
     ["NATS", natsUrl],
     ["Token", token],
     ["Data", data.path],
   ];
-  print(json ? JSON.stringify({ httpUrl, grpcAddress: null, natsUrl, token }) : table(ready));
+  print(json ? JSON.stringify({ httpUrl, grpcAddress, natsUrl, token }) : table(ready));
 
   if (joined) note(`Process ${advert.pid} was already serving this data folder, and goes on doing so.`);
   else await stopping.then(stop);

@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import type { Running } from "@watchbill/platform";
+import { type NatsAccess, pinnedTo, type Running } from "@watchbill/platform";
 import { required, type ServiceName } from "@watchbill/protocol";
 import { tryLock } from "fs-native-extensions";
 import type { DataFolder } from "../data-folder.ts";
@@ -16,6 +16,9 @@ export interface Advert {
   purpose: Purpose;
   pid: number;
   httpUrl: string;
+  grpcAddress?: string;
+  /** The certificate on its ports, if they have TLS. */
+  certFile?: string;
   /** With the credentials of a caller. */
   natsUrl: string;
   setup: Setup;
@@ -87,16 +90,28 @@ export async function tryStartInstance(
   try {
     unadvertise();
     const port = http.port && http.port + 1;
-    const nats = await startNatsServer({ data, env, port, lockFd, maxBytes: settings.storage.maxBytes });
+    const nats = await startNatsServer({
+      data,
+      env,
+      port,
+      lockFd,
+      tls: http.tls,
+      maxBytes: settings.storage.maxBytes,
+    });
     started.push([nats]);
 
-    let httpUrl: string | undefined;
+    const certFile = http.tls?.certFile;
+    const natsAccess = certFile
+      ? { tls: { ...pinnedTo(certFile), caFile: certFile } as NatsAccess["tls"] }
+      : undefined;
+
+    let gateway: Service | undefined;
     const order = settings.code ? ORDER_WITH_CODE : ORDER;
     for (const group of purpose === "look" ? [["gateway" as const]] : order) {
       const starting = new Map<ServiceName, Promise<Service>>();
       for (const name of group) {
         const published = starting.get("registry");
-        starting.set(name, startNamed(name, nats.url(name), { ...composition, published }));
+        starting.set(name, startNamed(name, nats.url(name), { ...composition, natsAccess, published }));
       }
       const results = await Promise.allSettled(starting.values());
       const services: Service[] = results.flatMap((result) =>
@@ -105,14 +120,16 @@ export async function tryStartInstance(
       started.push(services);
       for (const result of results) if (result.status === "rejected") throw result.reason;
       runner ??= services[(group as ServiceName[]).indexOf("tool-runner")];
-      httpUrl ??= services.find(({ url }) => url)?.url;
+      gateway ??= services.find(({ url }) => url);
     }
 
     const advert = {
       purpose,
       setup,
       pid: process.pid,
-      httpUrl: required(httpUrl, "URL"),
+      httpUrl: required(gateway?.url, "URL"),
+      grpcAddress: gateway?.grpcAddress,
+      certFile,
       natsUrl: nats.url("caller"),
     };
     if (purpose !== "look") writeJson(data.file("setup.json"), setup);

@@ -7,6 +7,8 @@ export interface NatsProcess {
   port: number;
   pid: number;
   exited: Promise<unknown>;
+  /** Has it read its configuration and certificate again. */
+  reload(): void;
   stop(): Promise<void>;
 }
 
@@ -43,6 +45,7 @@ export async function spawnNats(command: string[], lockFd?: number): Promise<Nat
     port,
     pid: required(child.pid, "pid"),
     exited,
+    reload: () => void child.kill("SIGHUP"),
     async stop() {
       child.stdin?.destroy();
       await exited;

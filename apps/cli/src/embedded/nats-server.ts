@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, statfsSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Env, Running } from "@watchbill/platform";
+import { type CertificateFiles, type Env, type Running, watchCertificate } from "@watchbill/platform";
 import { DISPATCH_BYTES_MAX, messageOf } from "@watchbill/protocol";
 import type { DataFolder } from "../data-folder.ts";
 import { findProgram } from "../programs/index.ts";
@@ -21,6 +21,7 @@ interface NatsOptions {
   port: number;
   maxBytes: number;
   lockFd?: number;
+  tls?: CertificateFiles;
 }
 
 /** The high-water mark protects nothing if the disk fills before it is reached. */
@@ -39,6 +40,7 @@ export async function startNatsServer({
   port,
   maxBytes,
   lockFd,
+  tls,
 }: NatsOptions): Promise<NatsServer> {
   const secret = data.secret("nats-secret");
   const store = data.file("store");
@@ -50,6 +52,7 @@ export async function startNatsServer({
     // By default the server acknowledges a write up to two minutes before it is on disk.
     jetstream: { max_file_store: storageBytes, sync_interval: "always" },
     accounts: accounts({ secret, storageBytes }),
+    ...(tls && { tls: { cert_file: tls.certFile, key_file: tls.keyFile, timeout: 10 } }),
   };
   writeFileSync(data.file("nats.conf"), JSON.stringify(config, null, 2), { mode: 0o600 });
 
@@ -59,6 +62,7 @@ export async function startNatsServer({
     spawnNats([...command, `--port=${on || -1}`], lockFd);
   let server = await spawn(port);
   let stopped = false;
+  const unwatch = tls && watchCertificate(tls, { onRenewed: () => server.reload() });
 
   const supervising = (async (): Promise<void> => {
     for (await server.exited; !stopped; await server.exited) {
@@ -74,10 +78,11 @@ export async function startNatsServer({
   })();
 
   return {
-    url: (user) => `nats://${user}:${passwordOf(user, secret)}@127.0.0.1:${server.port}`,
+    url: (user) => `${tls ? "tls" : "nats"}://${user}:${passwordOf(user, secret)}@127.0.0.1:${server.port}`,
     pid: () => server.pid,
     async stop() {
       stopped = true;
+      unwatch?.();
       await Promise.all([server.stop(), supervising]);
     },
   };

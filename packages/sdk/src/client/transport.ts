@@ -14,6 +14,8 @@ export interface ClientOptions {
   url?: string;
   /** By default, WATCHBILL_TOKEN. */
   token?: string;
+  /** Sends the requests, for a proxy or for TLS of your own. A private CA needs only NODE_EXTRA_CA_CERTS. */
+  fetch?: typeof fetch;
 }
 
 /** With a body, it is a POST. */
@@ -36,10 +38,15 @@ export function query(fields: object): URLSearchParams {
 export class Transport {
   readonly #url: string;
   readonly #token: string;
+  readonly #fetch?: typeof fetch;
   /** Whether the gateway has ever answered. */
   known = false;
 
-  constructor({ url = process.env.WATCHBILL_URL, token = process.env.WATCHBILL_TOKEN }: ClientOptions) {
+  constructor({
+    url = process.env.WATCHBILL_URL,
+    token = process.env.WATCHBILL_TOKEN,
+    fetch,
+  }: ClientOptions) {
     if (!url || !/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       const remedy = "Give its http:// or https:// address as `url`, or set WATCHBILL_URL.";
       throw new Fault("INVALID_SETTINGS", `The client has no valid URL for the gateway. ${remedy}`);
@@ -48,6 +55,7 @@ export class Transport {
       throw new Fault("INVALID_SETTINGS", "The client has no token. Give `token`, or set WATCHBILL_TOKEN.");
     this.#url = url.replace(/\/+$/, "");
     this.#token = token;
+    this.#fetch = fetch;
   }
 
   async json<Desc extends DescMessage>(
@@ -89,7 +97,7 @@ export class Transport {
   }
 
   async #send(path: string, { body, signal }: Request): Promise<Response> {
-    const response = await fetch(`${this.#url}/v1/${path}`, {
+    const response = await (this.#fetch ?? fetch)(`${this.#url}/v1/${path}`, {
       method: body ? "POST" : "GET",
       headers: { authorization: `Bearer ${this.#token}`, "content-type": "application/json" },
       body: body && JSON.stringify(body),
@@ -98,14 +106,18 @@ export class Transport {
     this.known ||= response.ok;
     if (response.ok) return response;
     const { error } = Object(await response.json().catch(() => undefined));
-    if (error?.code) throw Fault.from(error);
+    const retryAfterSeconds = Number(response.headers.get("retry-after")) || undefined;
+    if (error?.code) throw Object.assign(Fault.from(error), retryAfterSeconds && { retryAfterSeconds });
     return this.#fail(`it answered ${response.status}`, signal);
   }
 
   #fail(cause: unknown, signal: AbortSignal | undefined): never {
     signal?.throwIfAborted();
     const why = messageOf(cause instanceof Error ? (cause.cause ?? cause) : cause);
-    throw new Fault("UNAVAILABLE", `No gateway answers at ${this.#url} (${why}). Check that it runs.`, {
+    const remedy = /certificate/i.test(why)
+      ? "Use a host that its certificate names, and set NODE_EXTRA_CA_CERTS to the file of a private CA."
+      : "Check that it runs.";
+    throw new Fault("UNAVAILABLE", `No gateway answers at ${this.#url} (${why}). ${remedy}`, {
       cause,
     });
   }

@@ -21,7 +21,7 @@ interface Cursor {
 }
 
 /** A reader this far behind loses previews of text, and nothing else. */
-const DELTAS_MAX = 256;
+const DELTAS_BYTES_MAX = 256 * 1024;
 
 function parseCursor(text: string): Cursor {
   const [, seq, index] = /^([1-9]\d{0,14})\.(\d{1,6})$/.exec(text || "1.0") ?? [];
@@ -35,14 +35,18 @@ async function* watch(
   { id, after, signal }: { id: string; after: Cursor; signal: AbortSignal },
 ): AsyncGenerator<Output<"watchRun">> {
   const deltas: Event[] = [];
+  let deltasBytes = 0;
   const live = listen(context.bus, publicSubjects.events(rootOf(id), "*"), signal, (data) => {
+    if (deltasBytes >= DELTAS_BYTES_MAX) return;
     const text = new TextDecoder().decode(data);
-    if (deltas.length < DELTAS_MAX && text.includes('"text_delta"'))
-      deltas.push(fromJsonString(EventSchema, text));
+    if (!text.includes('"text_delta"')) return;
+    deltas.push(fromJsonString(EventSchema, text));
+    deltasBytes += data.length;
   });
   try {
     const over = await readResult(context, id);
     for (let seq = after.seq - 1; ; await live.next()) {
+      deltasBytes = 0;
       for (const event of deltas.splice(0))
         if (event.type === "text_delta" && isWithin(event.runId, id)) yield { event };
       for await (const batch of context.store.oldestFirst(

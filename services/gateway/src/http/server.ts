@@ -1,13 +1,15 @@
-import type { Running } from "@watchbill/platform";
+import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { DISPATCH_BYTES_MAX, Fault } from "@watchbill/protocol";
 import { type FastifyError, type FastifyInstance, type FastifyReply, fastify } from "fastify";
+import { bearerToken } from "../bearer.ts";
 import type { GatewayContext } from "../context.ts";
+import { openPort, type Port, type PortOptions } from "../port.ts";
+import { readiness } from "../ready.ts";
 import { retryAfterSeconds } from "../retry-after.ts";
 import { addRoutes } from "./routes.ts";
 
-interface HttpOptions {
-  host: string;
-  port: number;
+interface HttpOptions extends PortOptions {
   /** A route whose config has `authenticatesItself` is reached without a bearer token. */
   more: ((app: FastifyInstance) => void)[];
 }
@@ -26,10 +28,7 @@ function refuse(reply: FastifyReply, fault: Fault, status = fault.httpStatus): F
   return reply.code(status).send({ error: { code, message } });
 }
 
-export async function serveHttp(
-  context: GatewayContext,
-  { host, port, more }: HttpOptions,
-): Promise<Running & { url: string }> {
+export async function serveHttp(context: GatewayContext, { more, ...options }: HttpOptions): Promise<Port> {
   const onError = (error: FastifyError, _request: unknown, reply: FastifyReply): FastifyReply => {
     if (error.statusCode === 413) {
       return refuse(
@@ -44,11 +43,18 @@ export async function serveHttp(
     if (fault.code === "INTERNAL") context.log.error({ err: error }, "a request failed");
     return refuse(reply, fault);
   };
+  const { certificate } = options;
+  const requestTimeout = Math.ceil(context.settings.gateway.requestSeconds * 1000);
+  // Idle connections outlast a load balancer's, which would otherwise send into one that is closing.
+  const timeouts = { requestTimeout, connectionsCheckingInterval: 1000, keepAliveTimeout: 72_000 };
   const app = fastify({
+    serverFactory: (handler) =>
+      certificate
+        ? createTlsServer({ ...certificate, ...timeouts, handshakeTimeout: requestTimeout }, handler)
+        : createServer(timeouts, handler),
     // Above the limit of a dispatch, so that one that is a little too large is told which field to cut.
     bodyLimit: 8 * DISPATCH_BYTES_MAX,
     routerOptions: { maxParamLength: 1024 },
-    forceCloseConnections: true,
     frameworkErrors: onError,
   });
   app.setErrorHandler(onError);
@@ -66,18 +72,20 @@ export async function serveHttp(
   app.decorateRequest("identity", undefined);
   app.addHook("onRequest", async (request) => {
     if (request.routeOptions.config.authenticatesItself) return;
-    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
-    request.setDecorator("identity", await context.authenticate(token));
+    request.setDecorator("identity", await context.authenticate(bearerToken(request.headers.authorization)));
   });
-  app.get("/healthz", { config: { authenticatesItself: true } }, async () => ({ status: "ok" }));
+  const open = { config: { authenticatesItself: true } };
+  const isReady = readiness(context);
+  app.get("/healthz", open, async () => ({ status: "ok" }));
+  app.get("/readyz", open, async () => {
+    if (await isReady()) return { status: "ok" };
+    throw new Fault("UNAVAILABLE", "The gateway cannot reach NATS. It keeps trying.");
+  });
+  app.get("/v1/openapi.json", async () => (await import("../../../../schemas/openapi.json")).default);
   addRoutes(app, context);
   for (const add of more) add(app);
 
-  const url = await app.listen({ host, port }).catch((error: NodeJS.ErrnoException) => {
-    throw new Fault(
-      "INVALID_SETTINGS",
-      `Cannot listen on ${host}:${port} (${error.code}). Choose another --port.`,
-    );
-  });
-  return { url, stop: () => app.close() };
+  await app.ready();
+  const port = await openPort(app.server, options);
+  return { ...port, stop: () => port.stop().then(() => app.close()) };
 }

@@ -27,7 +27,10 @@ export async function sendEvents(
     "x-accel-buffering": "no",
   });
   response.flushHeaders();
-  const keepAlive = setInterval(() => response.writable && response.write(":\n\n"), KEEP_ALIVE_MS);
+  const keepAlive = setInterval(
+    () => response.writable && !response.writableNeedDrain && response.write(":\n\n"),
+    KEEP_ALIVE_MS,
+  );
   // A failure breaks the connection, and the caller resumes from its last id.
   await pipeline(frames(events), response).catch(() => {});
   clearInterval(keepAlive);
