@@ -1,3 +1,6 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { Ajv2020 } from "ajv/dist/2020.js";
 import { expect, test } from "vitest";
 import { deploy, dispatch } from "./support/deployment.ts";
 import { call, calls, invoke } from "./support/model.ts";
@@ -116,4 +119,47 @@ test("the event stream has what NATS had, and resumes after any event", async ()
   expect(all.at(-1).event).toMatchObject({ type: "done", runId: "tree", text: "line\n\ndata: 2" });
   for (const [at, { id }] of all.entries())
     expect(await stream({ "last-event-id": id })).toEqual(all.slice(at + 1));
+});
+
+test("what the gateway takes and sends is what its OpenAPI document says", async () => {
+  const system = await deploy({ parts: { solo: [calls(call("bash", { command: "touch x" }))] } });
+  const document = (await system.http("GET", "/v1/openapi.json")).body;
+  // Closed, so that a field which the document lacks is noticed.
+  for (const schema of Object.values(document.components.schemas)) schema.additionalProperties = false;
+  const ajv = new Ajv2020({ strict: false, validateFormats: false });
+  const problems = (schema, value) =>
+    ajv.validate({ ...schema, components: document.components }, value) ? [] : ajv.errors;
+  const schemaOf = ({ content }) => content["application/json"].schema;
+  async function check(method, path, id, body) {
+    const { requestBody, responses } = document.paths[path][method.toLowerCase()];
+    if (body) expect(problems(schemaOf(requestBody), body), path).toEqual([]);
+    const answer = await system.http(method, path.replaceAll(/\{\w+\}/g, id), body);
+    const response = answer.status < 400 ? responses[answer.status] : document.components.responses.Refusal;
+    const events = response.content["text/event-stream"]?.["x-data"];
+    const values = events
+      ? [...answer.text.matchAll(/^data: (.+)$/gm)].map(([, data]) => JSON.parse(data))
+      : [answer.body];
+    for (const value of values) expect(problems(events ?? schemaOf(response), value), path).toEqual([]);
+  }
+
+  await check("POST", "/v1/runs", "", dispatch("solo", "one", { mode: "approve", labels: { a: "b" } }));
+  await check("POST", "/v1/runs", "", dispatch("nobody"));
+  await system.waiting("one");
+  await check("GET", "/v1/approvals", "");
+  await check("POST", "/v1/runs/{id}/steer", "one", { text: "Hurry." });
+  await check("POST", "/v1/approvals/{id}/approve", "one~1-0", { reason: "Fine." });
+  await system.finished("one");
+  await check("POST", "/v1/freezes", "", { reason: "Release." });
+  for (const [path, { get }] of Object.entries(document.paths)) if (get) await check("GET", path, "one");
+  expect(
+    problems({ $ref: "#/components/schemas/Dispatch" }, dispatch("solo", "x", { budgett: {} })),
+  ).not.toEqual([]);
+});
+
+test("a request that is never finished times out", async () => {
+  const system = await deploy({ services: ["gateway"], settings: { gateway: { requestSeconds: 0.2 } } });
+  const headers = { authorization: `Bearer ${system.data.secret("token")}`, "content-length": 100 };
+  const slow = request(`${system.live("gateway")[0].url}/v1/runs`, { method: "POST", headers });
+  slow.on("error", () => {}).write("{");
+  expect((await once(slow, "response"))[0].statusCode).toBe(408);
 });
