@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "@watchbill/protocol";
+import { timeAlerts } from "./alerts.ts";
 import { timeListing } from "./listing.ts";
 import { readOptions, USAGE } from "./options.ts";
 import { tethered } from "./processes.ts";
@@ -55,20 +56,16 @@ async function main(): Promise<number> {
       options,
       scratch,
       root: resolve(import.meta.dirname, "../.."),
-      isolated: !options.validate && !options.tools && !options.listing && canIsolate(),
+      isolated: false,
     };
-    if (options.tools) {
-      await timeTools(sitting);
-      return 0;
-    }
-    if (options.listing) {
-      await timeListing(sitting, options.listing);
-      return 0;
-    }
-    if (options.validate) {
-      timeValidate(sitting, options.validate);
-      return 0;
-    }
+    const { tools, alerts, listing, validate } = options;
+    if (tools) await timeTools(sitting);
+    if (alerts) await timeAlerts(sitting, alerts);
+    if (listing) await timeListing(sitting, listing);
+    if (validate) timeValidate(sitting, validate);
+    if (tools || alerts || listing || validate) return 0;
+
+    sitting.isolated = canIsolate();
     for (const name of options.peers) await SYSTEMS[name].prepare(sitting);
     stopping.signal.throwIfAborted();
 

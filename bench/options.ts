@@ -15,6 +15,7 @@ export const USAGE = `Usage: npm run bench -- [options]
   --tools           Instead, time bash beside sandbox-runtime, and grep beside ripgrep. Needs bwrap, rg and socat
   --verdict N       Instead, time the gate's verdict under that many rules, such as 100
   --validate N,M    Instead, time "watchbill validate" on that many agents, such as 1000,10000
+  --alerts N        Instead, time the acknowledgement of that many alert deliveries, such as 10000
   --listing N       Instead, time GET /v1/runs with that many runs stored, such as 100000
   --profile DIR     Write CPU profiles of Watchbill's Node process, which slows it
   --json            Print every sample as JSON. Use npm run --silent`;
@@ -36,6 +37,7 @@ const schema = z.object({
   window: z.coerce.number().min(1).max(600).default(15),
   via: z.enum(["dispatch", "run", "http"]).default("dispatch"),
   verdict: z.coerce.number().int().min(1).max(1000).optional(),
+  alerts: z.coerce.number().int().min(200).max(1_000_000).optional(),
   listing: z.coerce.number().int().min(500).max(1_000_000).optional(),
   validate: z
     .string()

@@ -65,7 +65,7 @@ function treeFeed(
   };
 }
 
-const isPast = (_time: string): boolean => Date.parse(record.time) <= Date.now();
+const isPast = (time: string): boolean => Date.parse(time) <= Date.now();
 
 export const FEEDS: Feed[] = [
   treeFeed(
@@ -120,7 +120,7 @@ export const FEEDS: Feed[] = [
       const stored = required(await store.next(addresses.freezes, SignedSchema, Number(seq) - 1), "freeze");
       const { change, frozen } = keys.open("gateway", FreezesSchema, stored.value);
       const record = freezeRecord(required(change, "change"), frozen);
-      return { id: noticeId("freeze", seq, Date.parse(time)), type: "audit", records: [record] };
+      return { id: noticeId("freeze", seq, Date.parse(record.time)), type: "audit", records: [record] };
     },
   },
 ];
