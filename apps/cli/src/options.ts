@@ -45,8 +45,11 @@ export const OPTIONS = {
   host: () =>
     new Option("--host <address>", "where the gateway listens").default("127.0.0.1").env("WATCHBILL_HOST"),
   port: () =>
-    new Option("--port <number>", "the HTTP port; `up` takes the next for NATS; 0 picks free ones")
-      .argParser(upTo(65_534))
+    new Option(
+      "--port <number>",
+      "the HTTP port; the next two are for NATS (`up` only) and gRPC; 0 picks free ones",
+    )
+      .argParser(upTo(65_533))
       .default(7420)
       .env("WATCHBILL_PORT"),
   limit: () => new Option("--limit <number>", "how many to list (default: 50)").argParser(upTo(1000)),
