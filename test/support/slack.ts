@@ -79,7 +79,7 @@ export async function startSlack() {
       const message = { ...given, type: "message", ts: nextTs(), user: APP_USER, bot_id: "B111" };
       messages.push(message);
       // An app hears its own messages.
-      if (sockets.length > 0) send("events_api", eventOf(message));
+      if (sockets.length > 0) void send("events_api", eventOf(message));
       return { channel: given.channel, ts: message.ts, message };
     },
     "chat.update"(given) {
