@@ -52,6 +52,17 @@ async function twoSpaces(settings = {}) {
   return { ...system, bearing, begin, by: (name, ...request) => bearing(tokenOf(name), ...request) };
 }
 
+test("only a dispatcher's malformed dispatch is kept, and a cursor must be the stream's own", async () => {
+  const system = await twoSpaces();
+  expect((await system.by("viewer-all", "POST runs", "{")).status).toBe(403);
+  expect((await system.http("GET", "/v1/rejections")).body.rejections).toEqual([]);
+  const headers = { "content-type": "json" };
+  expect((await system.http("POST", "/v1/runs?wait=true", dispatch("solo", "a"), { headers })).status).toBe(
+    200,
+  );
+  expect((await system.http("GET", "/v1/runs/a/events?after=99999.0")).status).toBe(400);
+});
+
 test("every method, against every role in every scope", async () => {
   const system = await twoSpaces();
   await system.result("solo", "done");

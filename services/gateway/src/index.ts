@@ -37,7 +37,7 @@ export async function startGateway(
   const context = {
     ...service,
     env,
-    api: guarded(service, createApi(service)),
+    ...guarded(service, createApi(service)),
     authenticate: await authenticator(service, token, env),
     stopping: stopping.signal,
   };

@@ -27,12 +27,15 @@ export async function dispatchJson(
   { body, read = () => parseDispatch(body), traceparent, wait }: JsonDispatch,
   caller: Caller,
 ): Promise<Run> {
+  let dispatch: Dispatch | undefined;
   try {
-    const dispatch = read();
+    dispatch = read();
     dispatch.traceparent = traceparent || dispatch.traceparent;
     const response = await context.api.createRun(create(CreateRunRequestSchema, { dispatch, wait }), caller);
     return required(create(CreateRunResponseSchema, response).run, "run");
   } catch (fault) {
+    // Only who may dispatch can fill the list of rejections, and no faster than they may.
+    if (!dispatch) await context.vet("createRun", caller);
     if (isFault(fault, "INVALID_REQUEST", "AGENT_NOT_FOUND", "CONFLICT")) {
       await keepRejection(context, { id: salvageDispatch(body).id ?? "", body, fault });
     }

@@ -34,10 +34,14 @@ function fieldSchema(field: DescField, source: Source): z.ZodType {
 }
 
 /** Gives a check of these fields of a request. It is strict: a misspelt "scope" would freeze everything. */
-export function fieldReader(fields: DescField[], source: Source): (given: unknown) => JsonObject {
+export function fieldReader(
+  fields: DescField[],
+  source: Source,
+  lenient = false,
+): (given: unknown) => JsonObject {
   const known = fields.map(({ jsonName }) => jsonName).join(", ") || "none";
   const build = (): z.ZodType =>
-    z.strictObject(
+    (lenient ? z.object : z.strictObject)(
       Object.fromEntries(fields.map((field) => [field.jsonName, fieldSchema(field, source).optional()])),
       {
         error: (issue) =>

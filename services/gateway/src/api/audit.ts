@@ -15,7 +15,7 @@ import {
 } from "@watchbill/protocol";
 import { type Api, type Caller, checkId, holds, notFound } from "./contract.ts";
 import { spaceOfScope } from "./freezes.ts";
-import { page, readTime } from "./page.ts";
+import { page, readPaging, readTime } from "./page.ts";
 
 export function freezeRecord({ time, by, scope, reason }: Freeze, frozen: boolean): AuditRecord {
   const about = { time, reason, decidedBy: [by], rule: `freeze:${scope || "all"}` };
@@ -42,6 +42,7 @@ export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
       const recent = (records: AuditRecord[]): AuditRecord[] =>
         records.filter(({ time }) => Date.parse(time) >= sinceMs);
       if (runId) {
+        readPaging(request);
         if (!(await readStarted(context, checkId("run", runId)))) throw notFound("run", runId);
         return {
           records: recent(await auditTree(store, rootOf(runId))).filter((record) =>
@@ -52,8 +53,11 @@ export function auditApi(context: ServiceContext): Pick<Api, "listAudit"> {
       const { items, nextPageToken } = await page(
         request,
         (after) => store.oldestFirst(addresses.started("*"), ListedSchema, after),
-        async (row) =>
-          holds(caller, "admin", splitName(row.agent).space) ? auditTree(store, row.runId) : undefined,
+        async (row) => {
+          if (!holds(caller, "admin", splitName(row.agent).space)) return undefined;
+          const records = recent(await auditTree(store, row.runId));
+          return records.length > 0 ? records : undefined;
+        },
       );
       return {
         records: recent([...(pageToken ? [] : await freezeRecords(caller)), ...items.flat()]),

@@ -23,10 +23,13 @@ interface Cursor {
 /** A reader this far behind loses previews of text, and nothing else. */
 const DELTAS_BYTES_MAX = 256 * 1024;
 
-function parseCursor(text: string): Cursor {
-  const [, seq, index] = /^([1-9]\d{0,14})\.(\d{1,6})$/.exec(text || "1.0") ?? [];
-  if (!seq) throw new Fault("INVALID_REQUEST", "after: use the id of an event that this stream gave.");
-  return { seq: Number(seq), index: text ? Number(index) : -1 };
+/** A cursor from elsewhere would silently skip events, so it must name a batch of this tree. */
+async function readCursor({ store }: ServiceContext, id: string, text: string): Promise<Cursor> {
+  if (!text) return { seq: 1, index: -1 };
+  const [, seq = 0, index = 0] = /^([1-9]\d{0,14})\.(\d{1,6})$/.exec(text)?.map(Number) ?? [];
+  const batch = seq > 0 && (await store.next(addresses.records("run", rootOf(id)), BatchSchema, seq - 1));
+  if (batch && batch.seq === seq) return { seq, index };
+  throw new Fault("INVALID_REQUEST", "after: use the id of an event that this stream gave.");
 }
 
 /** A tree's journals share one stream, so one sequence orders all its events and a reader can resume anywhere. */
@@ -73,7 +76,7 @@ export function eventsApi(context: ServiceContext): Pick<Api, "watchRun"> {
   return {
     async watchRun({ id, after }, { signal }) {
       if (!(await readStarted(context, checkId("run", id)))) throw notFound("run", id);
-      return watch(context, { id, after: parseCursor(after), signal });
+      return watch(context, { id, after: await readCursor(context, id, after), signal });
     },
   };
 }

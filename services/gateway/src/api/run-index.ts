@@ -33,7 +33,9 @@ export class RunIndex {
     const [started, finished] = [addresses.started("*"), addresses.finished("*")];
     const [starts, ends] = await Promise.all([this.#store.span(started), this.#store.span(finished)]);
     await this.#read(started, starts.lastSeq, (seq, { runId, atMs, agent, labels, title }) => {
-      const words = [runId, agent, title, ...Object.values(labels)].join("\n").toLowerCase();
+      const words = [runId, agent, title, ...Object.entries(labels).map((pair) => pair.join("="))]
+        .join("\n")
+        .toLowerCase();
       const row = { seq, runId, atMs, agent, labels, words };
       this.#rows.push(row);
       this.#byId.set(runId, row);

@@ -69,6 +69,8 @@ export async function serveHttp(context: GatewayContext, { more, ...options }: H
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
+  app.addHook("preParsing", async ({ headers }) => void delete headers["content-type"]);
+
   app.decorateRequest("identity", undefined);
   app.addHook("onRequest", async (request) => {
     if (request.routeOptions.config.authenticatesItself) return;

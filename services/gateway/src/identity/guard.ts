@@ -1,6 +1,6 @@
 import type { ServiceContext } from "@watchbill/platform";
-import { Fault } from "@watchbill/protocol";
 import { type Api, type Caller, forbidden, holds } from "../api/contract.ts";
+import type { GatewayContext } from "../context.ts";
 import { CallerLimits } from "./limits.ts";
 import { RULES, type Rule } from "./rules.ts";
 
@@ -16,28 +16,26 @@ function bounded(api: Api, limits: CallerLimits): Api {
 }
 
 /** The same API, refusing callers who lack the role for a request, or who ask too much. */
-export function guarded(context: ServiceContext, api: Api): Api {
+export function guarded(context: ServiceContext, api: Api): Pick<GatewayContext, "api" | "vet"> {
   const limits = new CallerLimits(context.settings.callers);
+
+  async function vet(method: keyof Api, caller: Caller): Promise<void> {
+    const { role, scope } = RULES[method];
+    await limits.count(caller);
+    if (holds(caller, role)) return;
+    if (scope === "deployment") throw forbidden(caller, role, "in every space");
+    const spaces = caller.grants.flatMap((grant) => grant.spaces ?? []);
+    if (!spaces.some((space) => holds(caller, role, space))) throw forbidden(caller, role);
+  }
+
   const methods = Object.entries(bounded(api, limits)).map(([method, handle]) => {
     const { role, scope } = RULES[method as keyof Api] as Rule<unknown>;
     const checked = async (request: never, caller: Caller): Promise<unknown> => {
-      await limits.count(caller);
-      if (holds(caller, role)) return handle(request, caller);
-      if (caller.grants.length === 0) {
-        throw new Fault(
-          "FORBIDDEN",
-          `${caller.name} is signed in but has no role. An admin can give one to any of their groups, under \`groups\` in the settings.`,
-        );
-      }
-      if (scope === "deployment") throw forbidden(caller, role, "in every space");
-      const spaces = caller.grants.flatMap((grant) => grant.spaces ?? []);
-      if (!spaces.some((space) => holds(caller, role, space))) throw forbidden(caller, role);
-      return handle(
-        scope === "handler" ? request : ((await scope(request, { context, caller, role })) as never),
-        caller,
-      );
+      await vet(method as keyof Api, caller);
+      if (holds(caller, role) || typeof scope === "string") return handle(request, caller);
+      return handle((await scope(request, { context, caller, role })) as never, caller);
     };
     return [method, checked];
   });
-  return Object.fromEntries(methods);
+  return { api: Object.fromEntries(methods), vet };
 }

@@ -1,6 +1,6 @@
 import { digestOf, type Env, type ServiceContext } from "@watchbill/platform";
 import { Fault } from "@watchbill/protocol";
-import type { Authenticate } from "../api/contract.ts";
+import type { Authenticate, Identity } from "../api/contract.ts";
 import { identityOfClaims } from "./claims.ts";
 import { tokenVerifier } from "./oidc.ts";
 import { tokenHolders } from "./tokens.ts";
@@ -18,10 +18,22 @@ export async function authenticator(
   const holders = tokenHolders(settings, adminToken, env);
   const { oidc } = settings;
   const verify = oidc && tokenVerifier(oidc, log);
-  return async (token) => {
-    const holder = token && holders.get(digestOf(token));
+  async function identify(token: string): Promise<Identity> {
+    if (!token) throw new Fault("UNAUTHENTICATED", "Send your token as `Authorization: Bearer TOKEN`.");
+    const holder = holders.get(digestOf(token));
     if (holder) return holder;
     if (verify && JWT.test(token)) return identityOfClaims({ ...settings, oidc }, await verify(token));
-    throw new Fault("UNAUTHENTICATED", "Send your token as `Authorization: Bearer TOKEN`.");
+    throw new Fault(
+      "UNAUTHENTICATED",
+      "Nobody holds that token. Use the one that `watchbill up` prints, or ask an admin.",
+    );
+  }
+  return async (token) => {
+    const identity = await identify(token);
+    if (identity.grants.length > 0) return identity;
+    throw new Fault(
+      "FORBIDDEN",
+      `${identity.name} is signed in but has no role. An admin can give one to any of their groups, under \`groups\` in the settings.`,
+    );
   };
 }
