@@ -190,6 +190,104 @@ test("routes choose the agent, mode, budget and key, and what cannot start is he
   await inState(system, other.id, "superseded");
 });
 
+test("a worse alert is investigated at once, with those that still fire", async () => {
+  const system = await deploy();
+  const [info, critical] = ["info", "critical"].map((severity) => [alert({ severity })]);
+  const first = await send(system, group("g", info));
+  await inState(system, first.id, "investigated");
+  const second = await send(system, group("g", critical));
+  expect((await system.finished(second.runId)).labels.severity).toBe("critical");
+  await send(system, group("g", resolved(critical)));
+  expect(await inState(system, second.id, "investigated")).toMatchObject({ firing: 1, resolved: 1 });
+  const flap = await send(system, group("g", [{ ...critical[0], startsAt: LATER }]));
+  expect(flap.id, "the run has seen as bad").toBe(second.id);
+});
+
+test("an alert that no run saw is investigated when joining ends, with no further delivery", async () => {
+  const system = await deploy({ settings: { alerts: { joinSeconds: 2 } } });
+  const first = await send(system, group("g", [alert({ pod: "a" })]));
+  await inState(system, first.id, "investigated");
+  await send(system, group("g", [alert({ pod: "late" })]));
+  await inState(system, first.id, "superseded");
+  const [second] = await incidents(system);
+  expect(await inState(system, second.id, "investigated")).toMatchObject({ firing: 2 });
+  expect(heard(system).join()).toContain('"late"');
+  expect(await runs(system)).toHaveLength(2);
+});
+
+test("a failed investigation is shown, and a repeat tries again", async () => {
+  const solo = [{ fail: { status: 401, message: "Bad key." } }];
+  const system = await deploy({ parts: { solo }, settings: { alerts: { retrySeconds: 0 } } });
+  const body = group("g", [alert({})]);
+  await inState(system, (await send(system, body)).id, "failed");
+  solo.pop();
+  const second = await send(system, body);
+  await inState(system, second.id, "investigated");
+  expect((await send(system, body)).id).toBe(second.id);
+});
+
+test("a resolution withdraws the approvals of follow-ups that began before it", async () => {
+  const fix = calls(call("bash", { command: "echo x >> ledger" }));
+  const system = await deploy({
+    agents: { solo: { tools: ["bash"] } },
+    parts: { solo: [{ text: "Seen." }, fix] },
+  });
+  const alerts = [alert({}), alert({ severity: "critical" })];
+  const first = await send(system, group("g", alerts.slice(0, 1)));
+  await inState(system, first.id, "investigated");
+  const followUp = async (id) => {
+    const answer = await system.http("POST", "/v1/runs", {
+      id,
+      agentID: "solo",
+      followUp: first.runId,
+      messages: [{ role: "user", content: "Fix it." }],
+    });
+    expect(answer.status, answer.text).toBeLessThan(300);
+    return (await system.waiting(id)).approvals[0];
+  };
+  await followUp("before");
+  await send(system, group("g", alerts));
+  await send(system, group("g", resolved(alerts)));
+  const after = await followUp("after");
+  expect((await system.finished("before")).actions).toMatchObject([{ state: "denied", rule: "withdrawn" }]);
+  expect((await system.approve(after.id)).status).toBe(200);
+});
+
+test("both names of an agent make one incident, and PagerDuty's are never grouped", async () => {
+  const system = await deploy({ settings: { alerts: { groupBy: ["severity"] } } });
+  const body = group("g", [alert({})]);
+  const { id } = await send(system, body);
+  const [{ agent }] = await incidents(system);
+  expect(agent).toContain("/");
+  expect((await send(system, body, { to: `alertmanager?agent=${agent}` })).id).toBe(id);
+  for (const id of ["P1", "P2"]) {
+    const { runId } = await send(system, paged("incident.triggered", FIRST, { id }), {
+      to: "pagerduty?agent=solo",
+    });
+    expect((await system.finished(runId)).origin.externalId).toBe(id);
+  }
+});
+
+test("an incident that waited for its agent moves to the key of the agent's full name", async () => {
+  const system = await deploy();
+  const body = group("g", [alert({})]);
+  const first = await send(system, body, { to: "alertmanager?agent=nobody" });
+  const { store } = await system.as("gateway");
+  await until(async () => {
+    const { subject, seq, value } = await store.last(addresses.incident("record.>"), IncidentRecordSchema);
+    value.plan.agent = "solo";
+    return store.append({ ...addresses.incident(""), subject }, IncidentRecordSchema, {
+      value,
+      afterSeq: seq,
+    });
+  });
+  await inState(system, first.id, "superseded");
+  const [moved] = await incidents(system);
+  await inState(system, moved.id, "investigated");
+  expect((await send(system, body)).id).toBe(moved.id);
+  expect(await runs(system)).toHaveLength(1);
+});
+
 test("the cap on investigations holds over two gateways, and keeps room for severe alerts", async () => {
   const system = await deploy({ settings: { alerts: { perHour: { maxInvestigations: 5 } } } });
   await system.serve("gateway");

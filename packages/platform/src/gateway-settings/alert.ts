@@ -47,6 +47,8 @@ export const alertSettings = z.strictObject({
     .transform((routes) => routes ?? []),
   groupBy,
   joinSeconds: z.number().nonnegative().default(3600),
+  refireSeconds: z.number().nonnegative().default(300),
+  retrySeconds: z.number().nonnegative().default(300),
   severe: z.array(z.string().toLowerCase()).default(["critical", "page", "emergency"]),
   perHour: z
     .strictObject({

@@ -60,7 +60,10 @@ function runLabels(alerts: AlertMark[]): Labels {
 }
 
 function post(record: IncidentRecord, text: string, nowMs: number): true {
-  for (const mark of record.marks) mark.told = true;
+  for (const mark of record.marks) {
+    mark.told = true;
+    if (!mark.past) mark.seenIn ||= record.messages + 1;
+  }
   Object.assign(record, { unsent: text, messages: record.messages + 1, writtenMs: nowMs });
   return true;
 }

@@ -1,12 +1,19 @@
-import { readResult, sendWork, viewRun } from "@watchbill/journal";
+import { Journal, readResult, sendWork, viewRun } from "@watchbill/journal";
 import { retention } from "@watchbill/platform";
-import { type IncidentRecord, isFinal } from "@watchbill/protocol";
+import { type IncidentRecord, isFinal, type Run } from "@watchbill/protocol";
 import type { GatewayContext } from "../context.ts";
 import { hasNews, writeNews } from "./briefing.ts";
 import { callerFor } from "./caller.ts";
 import { runIdOf } from "./incident.ts";
 import type { Records } from "./records.ts";
 import { withdraw } from "./withdrawal.ts";
+
+/** Failures that another try may not meet. A run that used up its budget would only do so again. */
+const PASSING = ["MODEL_ERROR", "UNAVAILABLE", "RATE_LIMITED", "STORAGE_FULL", "INTERNAL"];
+
+function inputIdOf(message: number): string {
+  return `alerts:${message}`;
+}
 
 /** Tells an incident's run what has changed, withdraws its approvals once it is resolved, and notes its end. */
 export async function follow(
@@ -17,10 +24,20 @@ export async function follow(
   const { settings, store } = context;
   const runId = runIdOf(seen);
 
-  function end(): Promise<IncidentRecord> {
+  async function end(run?: Run): Promise<IncidentRecord> {
+    const heard = (await Journal.load(context, runId))?.run.inputs;
     return records.edit(place, seen, (now) => {
       if (now.endedMs) return false;
-      Object.assign(now, { endedMs: Date.now(), unsent: "" });
+      // News that was sent as the run ended never reached it.
+      for (const mark of now.marks) {
+        if (mark.seenIn > 1 && !heard?.has(inputIdOf(mark.seenIn)))
+          Object.assign(mark, { told: false, seenIn: 0 });
+      }
+      Object.assign(now, {
+        endedMs: Date.now(),
+        unsent: "",
+        failed: PASSING.includes(run?.error?.code ?? ""),
+      });
       return true;
     });
   }
@@ -34,7 +51,7 @@ export async function follow(
 
   async function send({ unsent, messages }: IncidentRecord): Promise<IncidentRecord> {
     // Not through steerRun, whose inputs have random ids: this one is heard once, however many send it.
-    const input = { id: `alerts:${messages}`, kind: { case: "steer" as const, value: unsent } };
+    const input = { id: inputIdOf(messages), kind: { case: "steer" as const, value: unsent } };
     await sendWork(store, "urgent", { runId, input });
     return records.edit(place, seen, (now) => {
       if (now.messages !== messages || !now.unsent) return false;
@@ -43,7 +60,8 @@ export async function follow(
     });
   }
 
-  if (await readResult(context, runId)) return end();
+  const result = await readResult(context, runId);
+  if (result) return end(result);
   let record = seen;
   if (hasNews(seen, Date.now()) && (await mayInterrupt()))
     record = await records.edit(place, seen, (now) => writeNews(settings, now, Date.now()));
@@ -52,7 +70,7 @@ export async function follow(
 
   // Retention may have removed the run while no gateway was up.
   const run = await viewRun(context, runId);
-  if (!run || isFinal(run.status)) return end();
+  if (!run || isFinal(run.status)) return end(run);
   const { name } = callerFor(context, record);
   if (record.closedMs) await Promise.all(run.approvals.map((approval) => withdraw(context, approval, name)));
   return record;

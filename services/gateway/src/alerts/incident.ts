@@ -1,28 +1,18 @@
-// What a delivery does to an incident. There is no I/O here.
+// What an incident's record says.
 import { create } from "@bufbuild/protobuf";
-import { randomHex, type Settings } from "@watchbill/platform";
-import {
-  type AlertMark,
-  AlertMarkSchema,
-  type IncidentRecord,
-  IncidentRecordSchema,
-} from "@watchbill/protocol";
-import { cut, detailOf, packDetail } from "./detail.ts";
-import type { Batch } from "./routing.ts";
-import type { Signal } from "./sources.ts";
+import type { Settings } from "@watchbill/platform";
+import { type AlertMark, AlertMarkSchema, type IncidentRecord } from "@watchbill/protocol";
+import { cut, detailOf } from "./detail.ts";
 
-export const STATES = ["held", "investigating", "investigated", "resolved", "superseded"] as const;
+export const STATES = ["held", "investigating", "investigated", "failed", "resolved", "superseded"] as const;
 export const SEVERE = 3;
 
-/** With these two, a record fits in one NATS message. */
-const MARKS_MAX = 5000;
-const DETAIL_BYTES_MAX = 256 * 1024;
 const TITLE_LENGTH_MAX = 160;
 const RANKS = new Map(Object.entries({ error: 2, high: 2, major: 2, low: 0, info: 0, none: 0 }));
 
 export function stateOf(record: IncidentRecord): (typeof STATES)[number] {
   if (record.closedMs) return record.superseded ? "superseded" : "resolved";
-  if (record.endedMs) return "investigated";
+  if (record.endedMs) return record.failed ? "failed" : "investigated";
   return record.reason ? "held" : "investigating";
 }
 
@@ -48,73 +38,21 @@ export function titleOf(alerts: AlertMark[]): string {
   return cut(title.replace(/[\s\p{Cc}]+/gu, " "), TITLE_LENGTH_MAX - more.length) + more;
 }
 
-/** False for a repeat, and for a late delivery of an earlier episode. */
-function isNews({ startsMs, resolved }: Signal, mark?: Pick<Signal, "startsMs" | "resolved">): boolean {
-  if (!mark || startsMs > mark.startsMs) return true;
-  if (startsMs === 0) return resolved !== mark.resolved;
-  return startsMs === mark.startsMs && resolved && !mark.resolved;
+export function firingOf({ marks }: IncidentRecord): AlertMark[] {
+  return marks.filter(({ past, resolved }) => !past && !resolved);
 }
 
-/** Without an end to joining, one chronic alert would hide the rest of its group for good. */
-function isOver({ alerts }: Settings, { id, closedMs, endedMs }: IncidentRecord, nowMs: number): boolean {
-  return !id || closedMs > 0 || (endedMs > 0 && nowMs - endedMs > alerts.joinSeconds * 1000);
+/** The rank of the most severe alert that the run was shown. */
+export function seenRankOf(settings: Settings, { marks }: IncidentRecord): number {
+  const seen = marks.filter(({ past, told, seenIn }) => !past && (told || seenIn > 0));
+  return Math.max(-1, ...seen.map(({ severity }) => rankOf(settings, severity)));
 }
 
-function open(record: IncidentRecord, { plan }: Batch, nowMs: number): void {
-  const id = `${nowMs.toString(36)}-${randomHex(16)}`;
-  const marks = record.marks.map((mark) => ({ ...mark, past: true, detail: new Uint8Array() }));
-  Object.assign(record, create(IncidentRecordSchema, { id, plan, marks, openedMs: nowMs }));
-}
-
-function trim(settings: Settings, record: IncidentRecord): void {
-  const alerts = alertsOf(settings, record);
-  let bytes = 0;
-  for (const mark of alerts) {
-    bytes += mark.detail.length;
-    if (bytes > DETAIL_BYTES_MAX) mark.detail = new Uint8Array();
-  }
-  if (record.marks.length <= MARKS_MAX) return;
-  const past = record.marks.filter(({ past }) => past).sort((a, b) => b.startsMs - a.startsMs);
-  record.overflowed ||= alerts.length > MARKS_MAX;
-  record.marks = [...alerts, ...past].slice(0, MARKS_MAX);
-}
-
-/**
- * Takes a batch into the record. A new incident replaces the last one, so that one must have been `filed`
- * elsewhere: until it is, nothing changes and the answer is "file".
- */
-export function take(
-  record: IncidentRecord,
-  batch: Batch,
-  { settings, nowMs, filed }: { settings: Settings; nowMs: number; filed: string },
-): "repeat" | "changed" | "file" {
-  const known = new Map(record.marks.map((mark) => [mark.id, mark]));
-  const news = new Map<string, Signal>();
-  for (const signal of batch.signals) {
-    if (isNews(signal, news.get(signal.id) ?? known.get(signal.id))) news.set(signal.id, signal);
-  }
-  if (news.size === 0) return "repeat";
-  if ([...news.values()].some(({ resolved }) => !resolved) && isOver(settings, record, nowMs)) {
-    if (record.id && record.id !== filed) return "file";
-    open(record, batch, nowMs);
-  }
-
-  const marks = new Map(record.marks.map((mark) => [mark.id, mark]));
-  for (const signal of news.values()) {
-    const { id, resolved, startsMs, labels } = signal;
-    const before = marks.get(id);
-    const past = resolved && (before?.past ?? true);
-    const mark = create(AlertMarkSchema, {
-      ...{ id, resolved, past },
-      startsMs: startsMs || before?.startsMs,
-      severity: labels.severity?.toLowerCase().slice(0, 16),
-      detail: past ? undefined : packDetail(signal),
-    });
-    marks.set(id, mark);
-  }
-  record.marks = [...marks.values()];
-  trim(settings, record);
-  if (record.id && record.marks.every(({ past, resolved }) => past || resolved)) record.closedMs ||= nowMs;
-  record.changedMs = nowMs;
-  return "changed";
+/** When the alerts that its ended run never saw are owed a run of their own. */
+export function dueMsOf(settings: Settings, record: IncidentRecord): number {
+  const unseen = record.endedMs && !record.closedMs ? firingOf(record).filter(({ told }) => !told) : [];
+  if (unseen.length === 0) return Infinity;
+  const seenRank = seenRankOf(settings, record);
+  const isWorse = unseen.some(({ severity }) => rankOf(settings, severity) > seenRank);
+  return record.endedMs + (isWorse ? 0 : settings.alerts.joinSeconds * 1000);
 }

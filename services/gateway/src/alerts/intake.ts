@@ -1,24 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import { digestOf } from "@watchbill/platform";
-import {
-  AlertMarkSchema,
-  addresses,
-  Fault,
-  type IncidentRecord,
-  IncidentRecordSchema,
-  required,
-  splitName,
-} from "@watchbill/protocol";
+import { AlertMarkSchema, Fault, type IncidentRecord, required, splitName } from "@watchbill/protocol";
 import { type Identity, rolesIn } from "../api/contract.ts";
 import type { GatewayContext } from "../context.ts";
 import { hasNews } from "./briefing.ts";
 import { detailOf, packDetail } from "./detail.ts";
-import { take } from "./incident.ts";
 import type { Investigations } from "./investigations.ts";
 import { places } from "./records.ts";
 import { needsOf } from "./roll.ts";
-import { type Batch, route } from "./routing.ts";
+import { agentNamer, type Batch, route } from "./routing.ts";
 import type { Signal, Source } from "./sources.ts";
 
 interface Delivery {
@@ -37,7 +28,7 @@ export function intake(
   context: GatewayContext,
   investigations: Investigations,
 ): (delivery: Delivery) => Promise<IncidentRecord[]> {
-  const { settings, store, definitions, log } = context;
+  const { settings, log } = context;
   const { records } = investigations;
 
   /** A PagerDuty incident's priority or service can change, and its resolution must still find it. */
@@ -52,14 +43,8 @@ export function intake(
     return { ...signal, labels: detailOf(required(marks[0], "alert")).labels };
   }
 
-  /** Fixes the agent's space, so that the run starts where the sender's role was checked. */
-  async function authorise(batch: Batch, sender: Identity): Promise<Batch> {
+  function authorise(batch: Batch, sender: Identity): Batch {
     const { key, plan } = batch;
-    // An agent that cannot be found now is looked for again when its run is to start.
-    plan.agent = await definitions
-      .current()
-      .then(({ names }) => (names.knows(plan.agent) ? names.resolve(plan.agent) : plan.agent))
-      .catch(() => plan.agent);
     if (!plan.agent || rolesIn(sender, splitName(plan.agent).space).some(dispatches)) return batch;
     // Three refusals would turn the subscription off. The key is another, so that it joins nothing.
     if (plan.source === "pagerduty") return { ...batch, key: `${key}-refused`, plan: { ...plan, agent: "" } };
@@ -68,22 +53,6 @@ export function intake(
       `${sender.name} needs the role dispatcher in the space of the agent that these alerts go to. ` +
         "Grant it, or name another agent as space/agent.",
     );
-  }
-
-  async function keep(batch: Batch): Promise<IncidentRecord> {
-    for (let filed = ""; ; ) {
-      let outcome = "";
-      const record = await records.change(places.latest(batch.key), (now) => {
-        outcome = take(now, batch, { settings, nowMs: Date.now(), filed });
-        return outcome === "changed";
-      });
-      if (outcome !== "file") return record;
-      // An edit that shared our write may have replaced the incident already.
-      if (!record.closedMs && !record.endedMs) continue;
-      const value = { ...record, superseded: !record.closedMs, closedMs: record.closedMs || Date.now() };
-      await store.putFirst(addresses.incident(places.filed(record.id)), IncidentRecordSchema, value);
-      filed = record.id;
-    }
   }
 
   /** The alerts are safe by now, and the sweep does whatever is not done here. */
@@ -106,10 +75,13 @@ export function intake(
       throw new Fault("FORBIDDEN", `Sending alerts needs the role dispatcher, which ${sender.name} lacks.`);
     const steady =
       source === "pagerduty" ? await Promise.all(signals.map((one) => pin(one, delivery))) : signals;
-    const batches = await Promise.all(
-      route(settings, steady, { source, fallback }).map((batch) => authorise(batch, sender)),
+    const nameOf = await agentNamer(context);
+    const batches = route(settings, steady, { source, fallback, nameOf }).map((batch) =>
+      authorise(batch, sender),
     );
-    const kept = await Promise.all(batches.map(async (batch) => ({ batch, record: await keep(batch) })));
+    const kept = await Promise.all(
+      batches.map(async (batch) => ({ batch, record: await records.keep(places.latest(batch.key), batch) })),
+    );
     if (kept.length > 1) kept.sort((a, b) => investigations.rank(b.record) - investigations.rank(a.record));
     return Promise.all(
       kept.filter(({ record }) => record.id).map(({ batch, record }) => hasten(batch, record)),

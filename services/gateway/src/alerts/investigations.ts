@@ -13,11 +13,13 @@ import {
 import type { GatewayContext } from "../context.ts";
 import { writePrompt } from "./briefing.ts";
 import { callerFor } from "./caller.ts";
+import { detailOf } from "./detail.ts";
 import { follow } from "./follow.ts";
-import { alertsOf, rankOf, runIdOf, SEVERE } from "./incident.ts";
+import { alertsOf, firingOf, rankOf, runIdOf, SEVERE } from "./incident.ts";
 import { Ledger } from "./ledger.ts";
-import { Records } from "./records.ts";
+import { places, Records } from "./records.ts";
 import { needsOf } from "./roll.ts";
+import { agentNamer, keyOf } from "./routing.ts";
 
 const NO_ROUTE =
   "No route gives it an agent that its sender may use. Add one to alerts.routes, or ?agent=ID to the webhook's URL.";
@@ -34,7 +36,7 @@ export class Investigations {
 
   constructor(context: GatewayContext) {
     this.#context = context;
-    this.records = new Records(context.store);
+    this.records = new Records(context);
     this.ledger = new Ledger(context);
   }
 
@@ -57,6 +59,8 @@ export class Investigations {
     if (needsOf(record) !== "start") return record;
     if (!record.plan?.agent) return this.#hold(place, record, { reason: NO_ROUTE, capped: false });
     try {
+      const agent = (await agentNamer(this.#context))(record.plan.agent);
+      if (agent !== record.plan.agent && record.messages === 0) return await this.#move(place, record, agent);
       return await this.#start(place, record, behind && record.messages === 0);
     } catch (error) {
       const { code, message } = Fault.of(error);
@@ -64,6 +68,18 @@ export class Investigations {
       const reason = code === "AGENT_NOT_FOUND" ? `There is no agent "${record.plan.agent}".` : message;
       return this.#hold(place, record, { reason, capped: false });
     }
+  }
+
+  /** Its agent was unknown when it came. Later deliveries go to the key of the full name, so its alerts do too. */
+  async #move(place: string, seen: IncidentRecord, agent: string): Promise<IncidentRecord> {
+    const plan = { ...required(seen.plan, "plan"), agent };
+    const signals = firingOf(seen).map((mark) => ({ ...mark, ...detailOf(mark), group: "" }));
+    await this.records.keep(places.latest(keyOf(plan)), { plan, signals });
+    return this.records.edit(place, seen, (now) => {
+      if (now.closedMs || now.changedMs !== seen.changedMs) return false;
+      Object.assign(now, { closedMs: Date.now(), superseded: true, reason: "" });
+      return true;
+    });
   }
 
   async #start(place: string, seen: IncidentRecord, behind: boolean): Promise<IncidentRecord> {

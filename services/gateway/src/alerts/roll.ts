@@ -1,18 +1,20 @@
 import type { ServiceContext } from "@watchbill/platform";
 import { addresses, type IncidentRecord, IncidentRecordSchema, splitName } from "@watchbill/protocol";
-import { alertsOf, rankOf, stateOf } from "./incident.ts";
+import { alertsOf, dueMsOf, rankOf, stateOf } from "./incident.ts";
 import { places } from "./records.ts";
 
 /** Keeps a storm from holding a reader for ever. */
 const OVERRUN_MAX = 64;
 
-export interface Row extends Pick<IncidentRecord, "id" | "changedMs" | "capped"> {
+export interface Row extends Pick<IncidentRecord, "id" | "changedMs" | "closedMs" | "capped" | "earlier"> {
   place: string;
   seq: number;
   state: string;
   agent: string;
   space: string;
   rank: number;
+  source: string;
+  dueMs: number;
   /** What is left to do for it. */
   needs?: "start" | "following";
 }
@@ -51,10 +53,12 @@ export class Roll {
     const { firstSeq, lastSeq } = await store.span(all);
     const prefix = addresses.incident("").subject;
     const take = ({ seq, subject, value }: { seq: number; subject: string; value: IncidentRecord }): void => {
-      const { id, changedMs, capped, plan } = value;
+      const { id, changedMs, closedMs, capped, earlier, plan } = value;
       const [place, agent] = [subject.slice(prefix.length), plan?.agent ?? ""];
       this.#rows.set(place, {
-        ...{ id, changedMs, capped, place, seq, agent },
+        ...{ id, changedMs, closedMs, capped, earlier, place, seq, agent },
+        source: plan?.source ?? "",
+        dueMs: dueMsOf(settings, value),
         space: splitName(agent).space,
         state: stateOf(value),
         rank: rankOf(settings, alertsOf(settings, value)[0]?.severity),
@@ -72,9 +76,11 @@ export class Roll {
       if (one.seq > lastSeq + OVERRUN_MAX) break;
     }
     for (const row of this.#rows.values()) if (row.seq < firstSeq) this.forget(row);
-    // An incident is filed just before it is replaced, and for that moment is in two places.
-    return [...this.#rows.values()].filter(
-      ({ id, place }) => place === places.filed(id) || !this.#rows.has(places.filed(id)),
+    // An incident is filed just before it is replaced. Until it is, the copy does not count.
+    const rows = [...this.#rows.values()];
+    const copies = new Set(
+      rows.filter(({ id, place }) => place !== places.filed(id)).map(({ id }) => places.filed(id)),
     );
+    return rows.filter(({ place }) => !copies.has(place));
   }
 }

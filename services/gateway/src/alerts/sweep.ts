@@ -3,6 +3,7 @@ import { addresses } from "@watchbill/protocol";
 import type { GatewayContext } from "../context.ts";
 import type { Investigations } from "./investigations.ts";
 import { Roll, type Row } from "./roll.ts";
+import { withdrawer } from "./withdrawal.ts";
 
 /** Gives the chore that releases held incidents, follows runs, and finishes what a dead gateway began. */
 export function sweeper(
@@ -11,6 +12,7 @@ export function sweeper(
 ): (signal: AbortSignal) => Promise<void> {
   const { bus, settings, log } = context;
   const roll = new Roll(context);
+  const withdrawResolved = withdrawer(context);
 
   async function advance(
     row: Row,
@@ -41,6 +43,13 @@ export function sweeper(
     investigations.waitingRank = waitingRank;
   }
 
+  /** Opens the incident for alerts that no run has seen. The next sweep starts it, in its turn. */
+  async function renew({ place }: Row): Promise<void> {
+    const { records } = investigations;
+    const plan = (await records.read(place))?.plan;
+    if (plan) await records.keep(place, { plan, signals: [] });
+  }
+
   async function remove(row: Row): Promise<void> {
     const { stream, subject } = addresses.incident(row.place);
     // Only up to the record that we saw, so an alert that has just come in stays.
@@ -56,6 +65,8 @@ export function sweeper(
       rows.filter(({ needs }) => needs === "start"),
       signal,
     );
+    for (const row of rows) if (!signal.aborted && row.dueMs <= Date.now()) await renew(row);
+    await withdrawResolved(rows);
     const oldestMs = Date.now() - retention(settings).keepMs;
     for (const row of rows) {
       if (!signal.aborted && row.changedMs < oldestMs && row.needs !== "following") await remove(row);

@@ -14,7 +14,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/alert.proto.
  */
 export const file_watchbill_v1_alert: GenFile = /*@__PURE__*/
-  fileDesc("Chh3YXRjaGJpbGwvdjEvYWxlcnQucHJvdG8SDHdhdGNoYmlsbC52MSLNAgoISW5jaWRlbnQSCgoCaWQYASABKAkSDQoFc3RhdGUYAiABKAkSEwoGcmVhc29uGAMgASgJSACIAQESEwoGcnVuX2lkGAQgASgJSAGIAQESDgoGc291cmNlGAUgASgJEg0KBWFnZW50GAYgASgJEg0KBXRpdGxlGAcgASgJEhAKCHNldmVyaXR5GAggASgJEhEKCW9wZW5lZF9hdBgJIAEoCRIWCgljbG9zZWRfYXQYCiABKAlIAogBARIOCgZmaXJpbmcYCyABKA0SEAoIcmVzb2x2ZWQYDCABKA0SIwoGYWxlcnRzGA0gAygLMhMud2F0Y2hiaWxsLnYxLkFsZXJ0EhcKCm92ZXJmbG93ZWQYDiABKAhIA4gBAUIJCgdfcmVhc29uQgkKB19ydW5faWRCDAoKX2Nsb3NlZF9hdEINCgtfb3ZlcmZsb3dlZCKmAgoFQWxlcnQSDgoGc3RhdHVzGAEgASgJEi8KBmxhYmVscxgCIAMoCzIfLndhdGNoYmlsbC52MS5BbGVydC5MYWJlbHNFbnRyeRI5Cgthbm5vdGF0aW9ucxgDIAMoCzIkLndhdGNoYmlsbC52MS5BbGVydC5Bbm5vdGF0aW9uc0VudHJ5EhYKCXN0YXJ0c19hdBgEIAEoCUgAiAEBEhAKA3VybBgFIAEoCUgBiAEBGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaMgoQQW5ub3RhdGlvbnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgwKCl9zdGFydHNfYXRCBgoEX3VybCJIChRMaXN0SW5jaWRlbnRzUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBXN0YXRlGAMgAygJInQKFUxpc3RJbmNpZGVudHNSZXNwb25zZRIpCglpbmNpZGVudHMYASADKAsyFi53YXRjaGJpbGwudjEuSW5jaWRlbnQSHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiLGAwoOSW5jaWRlbnRSZWNvcmQSCgoCaWQYASABKAkSJQoEcGxhbhgCIAEoCzIXLndhdGNoYmlsbC52MS5BbGVydFBsYW4SJgoFbWFya3MYAyADKAsyFy53YXRjaGJpbGwudjEuQWxlcnRNYXJrEhIKCm92ZXJmbG93ZWQYBCABKAgSEgoKY2hhbmdlZF9tcxgFIAEoARIRCglvcGVuZWRfbXMYBiABKAESEQoJY2xvc2VkX21zGAcgASgBEhIKCnN1cGVyc2VkZWQYCCABKAgSDgoGcmVhc29uGAkgASgJEg4KBmNhcHBlZBgKIAEoCBIPCgdzdGFydGVkGAsgASgIEhAKCGVuZGVkX21zGAwgASgBEhAKCG1lc3NhZ2VzGA0gASgNEhIKCndyaXR0ZW5fbXMYDiABKAESDgoGdW5zZW50GA8gASgJEjgKBmxhYmVscxgQIAMoCzIoLndhdGNoYmlsbC52MS5JbmNpZGVudFJlY29yZC5MYWJlbHNFbnRyeRIVCg10b2xkX3Jlc29sdmVkGBEgASgIGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEijQEKCUFsZXJ0UGxhbhIOCgZzb3VyY2UYASABKAkSDQoFYWdlbnQYAiABKAkSIAoEbW9kZRgDIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEioKBmJ1ZGdldBgEIAEoCzIaLndhdGNoYmlsbC52MS5CdWRnZXRMaW1pdHMSEwoLZXh0ZXJuYWxfaWQYBSABKAkiegoJQWxlcnRNYXJrEgoKAmlkGAEgASgJEhEKCXN0YXJ0c19tcxgCIAEoARIQCghyZXNvbHZlZBgDIAEoCBIMCgRwYXN0GAQgASgIEgwKBHRvbGQYBSABKAgSEAoIc2V2ZXJpdHkYBiABKAkSDgoGZGV0YWlsGAcgASgMIjkKC0FsZXJ0TGVkZ2VyEioKB2NoYXJnZXMYASADKAsyGS53YXRjaGJpbGwudjEuQWxlcnRDaGFyZ2UiUAoLQWxlcnRDaGFyZ2USDgoGcnVuX2lkGAEgASgJEg0KBWF0X21zGAIgASgBEhAKCGVuZGVkX21zGAMgASgBEhAKCGNvc3RfdXNkGAQgASgBYgZwcm90bzM", [file_watchbill_v1_definition]);
+  fileDesc("Chh3YXRjaGJpbGwvdjEvYWxlcnQucHJvdG8SDHdhdGNoYmlsbC52MSLNAgoISW5jaWRlbnQSCgoCaWQYASABKAkSDQoFc3RhdGUYAiABKAkSEwoGcmVhc29uGAMgASgJSACIAQESEwoGcnVuX2lkGAQgASgJSAGIAQESDgoGc291cmNlGAUgASgJEg0KBWFnZW50GAYgASgJEg0KBXRpdGxlGAcgASgJEhAKCHNldmVyaXR5GAggASgJEhEKCW9wZW5lZF9hdBgJIAEoCRIWCgljbG9zZWRfYXQYCiABKAlIAogBARIOCgZmaXJpbmcYCyABKA0SEAoIcmVzb2x2ZWQYDCABKA0SIwoGYWxlcnRzGA0gAygLMhMud2F0Y2hiaWxsLnYxLkFsZXJ0EhcKCm92ZXJmbG93ZWQYDiABKAhIA4gBAUIJCgdfcmVhc29uQgkKB19ydW5faWRCDAoKX2Nsb3NlZF9hdEINCgtfb3ZlcmZsb3dlZCKmAgoFQWxlcnQSDgoGc3RhdHVzGAEgASgJEi8KBmxhYmVscxgCIAMoCzIfLndhdGNoYmlsbC52MS5BbGVydC5MYWJlbHNFbnRyeRI5Cgthbm5vdGF0aW9ucxgDIAMoCzIkLndhdGNoYmlsbC52MS5BbGVydC5Bbm5vdGF0aW9uc0VudHJ5EhYKCXN0YXJ0c19hdBgEIAEoCUgAiAEBEhAKA3VybBgFIAEoCUgBiAEBGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEaMgoQQW5ub3RhdGlvbnNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgwKCl9zdGFydHNfYXRCBgoEX3VybCJIChRMaXN0SW5jaWRlbnRzUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBXN0YXRlGAMgAygJInQKFUxpc3RJbmNpZGVudHNSZXNwb25zZRIpCglpbmNpZGVudHMYASADKAsyFi53YXRjaGJpbGwudjEuSW5jaWRlbnQSHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiLnAwoOSW5jaWRlbnRSZWNvcmQSCgoCaWQYASABKAkSJQoEcGxhbhgCIAEoCzIXLndhdGNoYmlsbC52MS5BbGVydFBsYW4SJgoFbWFya3MYAyADKAsyFy53YXRjaGJpbGwudjEuQWxlcnRNYXJrEhIKCm92ZXJmbG93ZWQYBCABKAgSEgoKY2hhbmdlZF9tcxgFIAEoARIRCglvcGVuZWRfbXMYBiABKAESEQoJY2xvc2VkX21zGAcgASgBEhIKCnN1cGVyc2VkZWQYCCABKAgSDgoGcmVhc29uGAkgASgJEg4KBmNhcHBlZBgKIAEoCBIPCgdzdGFydGVkGAsgASgIEhAKCGVuZGVkX21zGAwgASgBEhAKCG1lc3NhZ2VzGA0gASgNEhIKCndyaXR0ZW5fbXMYDiABKAESDgoGdW5zZW50GA8gASgJEjgKBmxhYmVscxgQIAMoCzIoLndhdGNoYmlsbC52MS5JbmNpZGVudFJlY29yZC5MYWJlbHNFbnRyeRIVCg10b2xkX3Jlc29sdmVkGBEgASgIEg4KBmZhaWxlZBgSIAEoCBIPCgdlYXJsaWVyGBMgAygJGi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEimgEKCUFsZXJ0UGxhbhIOCgZzb3VyY2UYASABKAkSDQoFYWdlbnQYAiABKAkSIAoEbW9kZRgDIAEoDjISLndhdGNoYmlsbC52MS5Nb2RlEioKBmJ1ZGdldBgEIAEoCzIaLndhdGNoYmlsbC52MS5CdWRnZXRMaW1pdHMSEwoLZXh0ZXJuYWxfaWQYBSABKAkSCwoDa2luGAYgASgJIrUBCglBbGVydE1hcmsSCgoCaWQYASABKAkSEQoJc3RhcnRzX21zGAIgASgBEhAKCHJlc29sdmVkGAMgASgIEgwKBHBhc3QYBCABKAgSDAoEdG9sZBgFIAEoCBIQCghzZXZlcml0eRgGIAEoCRIOCgZkZXRhaWwYByABKAwSDwoHc2Vlbl9pbhgIIAEoDRITCgtyZXNvbHZlZF9tcxgJIAEoARITCgtkaXNwdXRlZF9tcxgKIAEoASI5CgtBbGVydExlZGdlchIqCgdjaGFyZ2VzGAEgAygLMhkud2F0Y2hiaWxsLnYxLkFsZXJ0Q2hhcmdlIlAKC0FsZXJ0Q2hhcmdlEg4KBnJ1bl9pZBgBIAEoCRINCgVhdF9tcxgCIAEoARIQCghlbmRlZF9tcxgDIAEoARIQCghjb3N0X3VzZBgEIAEoAWIGcHJvdG8z", [file_watchbill_v1_definition]);
 
 /**
  * Alerts that share one investigation, from when the first fires until the last is resolved.
@@ -28,7 +28,7 @@ export type Incident = Message<"watchbill.v1.Incident"> & {
   id: string;
 
   /**
-   * held, investigating, investigated, resolved or superseded.
+   * held, investigating, investigated, failed, resolved or superseded.
    *
    * @generated from field: string state = 2;
    */
@@ -298,6 +298,20 @@ export type IncidentRecord = Message<"watchbill.v1.IncidentRecord"> & {
    * @generated from field: bool told_resolved = 17;
    */
   toldResolved: boolean;
+
+  /**
+   * Its run ended for a reason that may pass.
+   *
+   * @generated from field: bool failed = 18;
+   */
+  failed: boolean;
+
+  /**
+   * The latest of the incidents whose alerts it took over.
+   *
+   * @generated from field: repeated string earlier = 19;
+   */
+  earlier: string[];
 };
 
 /**
@@ -337,6 +351,13 @@ export type AlertPlan = Message<"watchbill.v1.AlertPlan"> & {
    * @generated from field: string external_id = 5;
    */
   externalId: string;
+
+  /**
+   * A digest of what its alerts are grouped by.
+   *
+   * @generated from field: string kin = 6;
+   */
+  kin: string;
 };
 
 /**
@@ -392,6 +413,25 @@ export type AlertMark = Message<"watchbill.v1.AlertMark"> & {
    * @generated from field: bytes detail = 7;
    */
   detail: Uint8Array;
+
+  /**
+   * The first message to the run that had it, in any episode. The prompt is 1.
+   *
+   * @generated from field: uint32 seen_in = 8;
+   */
+  seenIn: number;
+
+  /**
+   * When its resolution came, and when it was first said to fire all the same.
+   *
+   * @generated from field: double resolved_ms = 9;
+   */
+  resolvedMs: number;
+
+  /**
+   * @generated from field: double disputed_ms = 10;
+   */
+  disputedMs: number;
 };
 
 /**
