@@ -5,6 +5,9 @@ import { z } from "zod";
 /** In a query every value is text, and a list is a repeated name. */
 type Source = "query" | "body";
 
+/** A bot may say who clicked. Only the credential counts, but that is no reason to lose a denial. */
+const CLAIMS = new Set(["by", "user", "approver", "approvedBy", "decidedBy", "requester"]);
+
 function valueSchema(field: DescField, source: Source): z.ZodType {
   if (field.enum) return z.enum(field.enum.values.map(({ name }) => name));
   const number = source === "query" ? z.coerce.number() : z.number();
@@ -34,14 +37,10 @@ function fieldSchema(field: DescField, source: Source): z.ZodType {
 }
 
 /** Gives a check of these fields of a request. It is strict: a misspelt "scope" would freeze everything. */
-export function fieldReader(
-  fields: DescField[],
-  source: Source,
-  lenient = false,
-): (given: unknown) => JsonObject {
+export function fieldReader(fields: DescField[], source: Source): (given: unknown) => JsonObject {
   const known = fields.map(({ jsonName }) => jsonName).join(", ") || "none";
   const build = (): z.ZodType =>
-    (lenient ? z.object : z.strictObject)(
+    z.strictObject(
       Object.fromEntries(fields.map((field) => [field.jsonName, fieldSchema(field, source).optional()])),
       {
         error: (issue) =>
@@ -53,6 +52,8 @@ export function fieldReader(
   // Built at the first request, since a command that starts its own gateway uses few routes.
   const schema = z.lazy(build);
   return (given) => {
+    if (source === "body" && typeof given === "object" && given)
+      for (const name of CLAIMS) Reflect.deleteProperty(given, name);
     const { data, error } = schema.safeParse(given);
     if (error) throw new Fault("INVALID_REQUEST", describeIssues(error));
     return data as JsonObject;

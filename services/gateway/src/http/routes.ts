@@ -32,8 +32,7 @@ function handlerOf(context: GatewayContext, route: Route): Handler {
   const { rpc, status, only, fixed, defaults, free } = route;
   const { api } = context;
   const readQuery = fieldReader(free, "query");
-  // A bot may add who clicked. That counts for nothing, but is no reason to lose a denial.
-  const readBody = fieldReader(free, "body", rpc === GatewayService.method.decideApproval);
+  const readBody = fieldReader(free, "body");
 
   function fieldsOf(request: FastifyRequest): JsonObject {
     const body = bodyOf(request);
