@@ -80,6 +80,7 @@ test("every method, against every role in every scope", async () => {
     listVersions: { role: "viewer", route: "GET versions", elsewhere: "ops/" },
     compareVersions: { role: "viewer", route: `GET versions/${solo}/diff/${solo}`, elsewhere: 404 },
     listRuns: { role: "viewer", route: "GET runs", elsewhere: "solo" },
+    getCall: { role: "viewer", route: "GET calls/plan~1-0", elsewhere: 404 },
     getRun: { role: "viewer", route: "GET runs/done", elsewhere: 404 },
     watchRun: { role: "viewer", route: "GET runs/done/events", elsewhere: 404 },
     listApprovals: { role: "viewer", route: "GET approvals", elsewhere: "fix~1-0" },

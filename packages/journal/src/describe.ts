@@ -4,6 +4,7 @@ import {
   type Action,
   ActionSchema,
   actionStateName,
+  type BudgetLimits,
   effectName,
   type Outcome,
   parentOf,
@@ -15,7 +16,7 @@ import {
   splitName,
 } from "@watchbill/protocol";
 import { textOf } from "./conversation.ts";
-import type { CallState, RunState } from "./state.ts";
+import { type CallState, type RunState, requestAt } from "./state.ts";
 
 const TITLE_LENGTH_MAX = 160;
 
@@ -24,8 +25,8 @@ export function agentOf({ lineage }: Pick<Started, "lineage">): string {
 }
 
 /** What the user asked of this run, without the conversation that it continues. */
-export function requestOf({ messages, earlier }: Started): string {
-  const asked = messages.slice(earlier?.messages).filter(({ role }) => role === "user");
+export function requestOf(started: Started): string {
+  const asked = started.messages.slice(requestAt(started)).filter(({ role }) => role === "user");
   return asked.map(({ blocks }) => textOf(blocks)).join("\n");
 }
 
@@ -73,6 +74,17 @@ export function inCallOrder(children: Run[]): Run[] {
   });
 }
 
+function limitsOf({ budget, atMs }: Started): Omit<BudgetLimits, "$typeName"> | undefined {
+  if (!budget?.allowance) return undefined;
+  const { turns, tokens, costUsd } = budget.allowance;
+  return {
+    maxTurns: turns,
+    maxTokens: tokens,
+    maxCostUsd: costUsd,
+    maxSeconds: (budget.deadlineMs - atMs) / 1000,
+  };
+}
+
 /** The run as callers see it, without the children that are still at work. */
 export function describeRun(run: RunState, status: RunStatus): Run {
   const { space, id } = splitName(agentOf(run.started));
@@ -90,7 +102,9 @@ export function describeRun(run: RunState, status: RunStatus): Run {
     children: inCallOrder(run.children),
     followUp: run.started.earlier?.id,
     applies: run.started.applies?.id,
-    ...(parentOf(run.started.id) ? {} : { labels, origin, requester, title: titleOf(run.started) }),
+    ...(parentOf(run.started.id)
+      ? {}
+      : { labels, origin, requester, title: titleOf(run.started), budget: limitsOf(run.started) }),
     plan: run.plan,
     commits: [...run.commits],
     patch: run.patch || undefined,

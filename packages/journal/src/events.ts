@@ -11,15 +11,18 @@ import {
   type Event,
   EventSchema,
   excerpt,
+  type Grounds,
   type Input,
   type Outcome,
   publicSubjects,
   type Replied,
   required,
   rootOf,
+  type Timing,
   type ToolUse,
 } from "@watchbill/protocol";
 import { reasoningOf, textOf, usesOf } from "./conversation.ts";
+import { requestOf } from "./describe.ts";
 import { childOutcome } from "./fold.ts";
 import { markersIn, planIn } from "./plan.ts";
 
@@ -27,7 +30,19 @@ type EventInit = Omit<MessageInitShape<typeof EventSchema>, "$typeName">;
 
 /** Events are for following a run. The journal has the whole text. */
 const PREVIEW_BYTES = 512;
+const TASK_BYTES_MAX = 4096;
 const TEXT_BYTES_MAX = 128 * 1024;
+
+function timesOf(timing: Timing | undefined): EventInit {
+  if (!timing) return {};
+  return { startedAt: new Date(timing.startMs).toISOString(), endedAt: new Date(timing.endMs).toISOString() };
+}
+
+function verdictOf(grounds: Grounds | undefined): EventInit {
+  if (!grounds) return {};
+  const { verdict, rule, reason, decidedBy } = grounds;
+  return { verdict: { verdict, rule, decidedBy, reason: excerpt(reason, PREVIEW_BYTES) } };
+}
 
 function toolEnd(callId: string, tool: string, { text, isError, state }: Outcome): EventInit {
   const status = state === ActionState.UNSPECIFIED ? undefined : actionStateName(state);
@@ -51,7 +66,7 @@ function ofReply(runId: string, replied: Replied): EventInit[] {
       turn,
       ...marker,
     })),
-    { type: "turn_complete", turn, usage },
+    { type: "turn_complete", turn, usage, ...timesOf(replied.timing) },
     ...(held ? [] : usesOf(replied)).map((use, index) => toolStart(callId(runId, turn, index), use)),
   ];
 }
@@ -90,7 +105,13 @@ function ofInput({ kind }: Input): EventInit[] {
 function ofEntry(runId: string, { kind }: Entry): EventInit[] {
   switch (kind.case) {
     case "started":
-      return [{ type: "run_start" }];
+      return [
+        {
+          type: "run_start",
+          text: excerpt(requestOf(kind.value), TASK_BYTES_MAX),
+          startedAt: new Date(kind.value.atMs).toISOString(),
+        },
+      ];
     case "replied":
       return ofReply(runId, kind.value);
     case "modelFailed": {
@@ -105,8 +126,8 @@ function ofEntry(runId: string, { kind }: Entry): EventInit[] {
     case "asked":
       return [{ type: "question_asked", callId: kind.value.id, question: kind.value }];
     case "judged": {
-      const { callId, approval } = kind.value;
-      return approval ? [{ type: "approval_requested", callId, approval }] : [];
+      const { callId, approval, grounds } = kind.value;
+      return approval ? [{ type: "approval_requested", callId, approval, ...verdictOf(grounds) }] : [];
     }
     case "delegated":
       return [
@@ -114,10 +135,15 @@ function ofEntry(runId: string, { kind }: Entry): EventInit[] {
           type: "child_start",
           callId: kind.value.callId,
           text: kind.value.persona?.name ?? kind.value.agent,
+          ...verdictOf(kind.value.grounds),
         },
       ];
-    case "settled":
-      return [toolEnd(kind.value.callId, kind.value.tool, required(kind.value.outcome, "outcome"))];
+    case "settled": {
+      const { callId, tool, outcome, grounds, timing } = kind.value;
+      return [
+        { ...toolEnd(callId, tool, required(outcome, "outcome")), ...verdictOf(grounds), ...timesOf(timing) },
+      ];
+    }
     case "received":
       return ofInput(kind.value);
     case "parked":

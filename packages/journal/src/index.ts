@@ -1,6 +1,7 @@
 export { admit, conflict, requestDigest, spanUnder } from "./admission.ts";
 export { admitApplication } from "./application.ts";
 export { auditTree } from "./audit.ts";
+export { findCall } from "./calls.ts";
 export { isCancelled, markCancelled } from "./cancels.ts";
 export {
   owedResults,

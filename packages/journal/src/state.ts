@@ -124,11 +124,15 @@ export interface RunState {
   finished?: Finished;
 }
 
+export function requestAt({ id, earlier, messages }: Started): number {
+  return earlier?.messages ?? (parentOf(id) ? messages.length - 1 : 0);
+}
+
 export function freshState(started: Started): RunState {
   return {
     started,
     transcript: [...started.messages],
-    requestAt: started.earlier?.messages ?? (parentOf(started.id) ? started.messages.length - 1 : 0),
+    requestAt: requestAt(started),
     turns: 0,
     text: "",
     stop: StopReason.UNSPECIFIED,

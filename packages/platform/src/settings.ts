@@ -16,6 +16,7 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { codeSettings } from "./code-settings.ts";
 import { alertSettings } from "./gateway-settings/alert.ts";
+import { consoleSettings } from "./gateway-settings/console.ts";
 import { deliverySettings } from "./gateway-settings/delivery.ts";
 import { identitySettings } from "./gateway-settings/identity.ts";
 import { listenerSettings } from "./gateway-settings/listener.ts";
@@ -86,6 +87,7 @@ const settingsFile = section(
     rules: rulesInput.nullish().transform((rules) => rules ?? []),
     ...identitySettings,
     gateway: section(listenerSettings),
+    console: section(consoleSettings),
     alerts: section(alertSettings),
     deliveries: section(deliverySettings),
     slack: slackSettings.optional(),

@@ -78,26 +78,24 @@ export class Store {
     for (; record; record = await this.next(address, schema, record.seq)) yield record;
   }
 
-  /** The records up to a sequence. Many come in bulk, which needs the right to make a consumer. */
-  async *range<D extends DescMessage>(
+  /** Like `oldestFirst`, but what follows the first few comes in bulk. That needs the right to make a consumer. */
+  async *quickly<D extends DescMessage>(
     address: Address,
     schema: D,
-    { afterSeq, lastSeq }: { afterSeq: number; lastSeq: number },
+    afterSeq: number,
   ): AsyncGenerator<Stored<MessageShape<D>>> {
-    let seq = afterSeq;
-    if (lastSeq - seq > BULK_FROM) {
-      for await (const message of this.#streams.bulk(address, seq)) {
-        if (message.seq > lastSeq) return;
-        seq = message.seq;
-        yield { seq, subject: message.subject, value: await this.unpack(schema, message) };
-      }
-    }
-    while (seq < lastSeq) {
-      const record = await this.next(address, schema, seq);
-      if (!record || record.seq > lastSeq) return;
-      seq = record.seq;
+    let [seq, count] = [afterSeq, 0];
+    for await (const record of this.oldestFirst(address, schema, seq)) {
       yield record;
+      seq = record.seq;
+      if (++count === BULK_FROM) break;
     }
+    if (count < BULK_FROM) return;
+    for await (const message of this.#streams.bulk(address, seq)) {
+      seq = message.seq;
+      yield { seq, subject: message.subject, value: await this.unpack(schema, message) };
+    }
+    yield* this.oldestFirst(address, schema, seq);
   }
 
   span(address: Address): Promise<{ firstSeq: number; lastSeq: number }> {

@@ -25,7 +25,8 @@ const SEQUENCE_CONFLICTS: number[] = [
 /** The account, the server and the stream being full. */
 const FULL = [10002, 10023, 10047, 10077];
 
-const BULK_MESSAGES = 2000;
+/** Bounds what a slow reader makes us hold. */
+const BULK_BYTES = 2 * 2 ** 20;
 
 function hasCode(error: unknown, codes: number[]): boolean {
   return error instanceof JetStreamApiError && codes.includes(error.code);
@@ -72,7 +73,7 @@ export class Streams {
     return this.#get(stream, { seq });
   }
 
-  /** Ends at the last message, or early if the server falls silent. */
+  /** It may end early, so the caller reads on from the last message that it got. */
   async *bulk({ stream, subject }: Address, afterSeq: number): AsyncGenerator<JsMsg> {
     const { jetstream, manager } = this.#bus;
     const info = await this.#persist(() =>
@@ -90,13 +91,15 @@ export class Streams {
     try {
       for (let [taken, before] = [0, -1]; taken < info.num_pending && taken > before; ) {
         before = taken;
-        const max_messages = Math.min(BULK_MESSAGES, info.num_pending - taken);
-        for await (const message of await consumer.fetch({ max_messages, expires: 2000 })) {
+        for await (const message of await consumer.fetch({ max_bytes: BULK_BYTES, expires: 1000 })) {
           // One that was lost on the way must not be skipped.
           if (message.info.deliverySequence !== ++taken) return;
           yield message;
+          if (taken === info.num_pending) return;
         }
       }
+    } catch {
+      // The consumer has expired under a slow reader, or the server is away.
     } finally {
       // The server removes it in any case, once it is idle.
       void consumer.delete().catch(() => {});

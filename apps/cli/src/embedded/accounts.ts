@@ -100,6 +100,9 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
       ...api("STREAM.MSG.GET", [...trees, ...FOLLOWED, streams.rejections]),
       ...api("STREAM.INFO", [...FOLLOWED, streams.rejections]),
       ...api("STREAM.PURGE", [streams.incidents, streams.deliveries]),
+      ...trees.flatMap((name) =>
+        ["CREATE", "MSG.NEXT", "DELETE"].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),
+      ),
       ...FOLLOWED.flatMap((name) => [
         ...api("CONSUMER.LIST", [name]),
         ...["CREATE", "INFO", "MSG.NEXT", "DELETE"].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),

@@ -5,6 +5,8 @@ import {
   type DispatchInput,
   type ExportRunResponse,
   ExportRunResponseSchema,
+  type GetCallResponse,
+  GetCallResponseSchema,
   type ListAgentsResponse,
   ListAgentsResponseSchema,
   type ListApprovalsResponse,
@@ -102,6 +104,11 @@ export class Client {
   /** The run as it stands. */
   run(id: string): Promise<Run> {
     return this.#transport.json(RunSchema, `runs/${encodeURIComponent(id)}`);
+  }
+
+  /** One call's arguments and result, which events give only in part. */
+  call(id: string): Promise<Plain<GetCallResponse>> {
+    return this.#transport.json(GetCallResponseSchema, `calls/${encodeURIComponent(id)}`);
   }
 
   runs(filter: RunFilter = {}): Promise<Plain<ListRunsResponse>> {

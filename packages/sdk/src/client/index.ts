@@ -15,4 +15,5 @@ export type {
   RunEvent,
   Usage,
 } from "./shapes.ts";
+export { type CallItem, type Lane, type NoteItem, Timeline, type TurnItem } from "./timeline.ts";
 export type { ClientOptions } from "./transport.ts";

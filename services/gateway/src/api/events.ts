@@ -52,7 +52,7 @@ async function* watch(
       deltasBytes = 0;
       for (const event of deltas.splice(0))
         if (event.type === "text_delta" && isWithin(event.runId, id)) yield { event };
-      for await (const batch of context.store.oldestFirst(
+      for await (const batch of context.store.quickly(
         addresses.records("run", rootOf(id)),
         BatchSchema,
         seq,

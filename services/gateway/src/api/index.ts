@@ -4,6 +4,7 @@ import { deliveriesApi } from "../deliveries/index.ts";
 import { agentsApi } from "./agents.ts";
 import { approvalsApi } from "./approvals.ts";
 import { auditApi } from "./audit.ts";
+import { callsApi } from "./calls.ts";
 import type { Api } from "./contract.ts";
 import { dispatchApi } from "./dispatch.ts";
 import { eventsApi } from "./events.ts";
@@ -17,6 +18,7 @@ export function createApi(context: ServiceContext): Api {
     ...agentsApi(context),
     ...dispatchApi(context),
     ...runsApi(context),
+    ...callsApi(context),
     ...runListApi(context),
     ...eventsApi(context),
     ...approvalsApi(context),

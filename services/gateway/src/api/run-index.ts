@@ -50,7 +50,9 @@ export class RunIndex {
 
   async #read(address: Address, lastSeq: number, take: (seq: number, row: Listed) => void): Promise<void> {
     const afterSeq = this.#readTo.get(address.stream) ?? 0;
-    for await (const { seq, value } of this.#store.range(address, ListedSchema, { afterSeq, lastSeq })) {
+    if (afterSeq >= lastSeq) return;
+    for await (const { seq, value } of this.#store.quickly(address, ListedSchema, afterSeq)) {
+      if (seq > lastSeq) break;
       take(seq, value);
       this.#readTo.set(address.stream, seq);
     }

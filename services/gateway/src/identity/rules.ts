@@ -22,6 +22,7 @@ export const RULES: { [Name in keyof Api]: Rule<Parameters<Api[Name]>[0]> } = {
   listIncidents: { role: "viewer", scope: "handler" },
   listRejections: { role: "viewer", scope: "handler" },
   getRun: { role: "viewer", scope: ofTree },
+  getCall: { role: "viewer", scope: ofTree },
   watchRun: { role: "viewer", scope: ofTree },
   createRun: { role: "dispatcher", scope: ofDispatch },
   steerRun: { role: "dispatcher", scope: ofTree },

@@ -26,6 +26,7 @@ export async function askModel(scene: Scene, { outputTokensMax, ...prompted }: R
   record({ case: "prompted", value: prompted });
   const span = chatSpan(context.tracer, run, model);
   const deltas = streamText(scene);
+  const startMs = Date.now();
   try {
     const reply = await context.models.ask({
       model,
@@ -36,7 +37,7 @@ export async function askModel(scene: Scene, { outputTokensMax, ...prompted }: R
       signal,
       onText: deltas.add,
     });
-    const entry = replied(scene, reply);
+    const entry = replied(scene, reply, startMs);
     // Prices follow the time of day, and a local server knows its context only once the model is loaded.
     Object.assign(terms, await termsOf(context, agent, model));
     record(entry);
@@ -49,14 +50,21 @@ export async function askModel(scene: Scene, { outputTokensMax, ...prompted }: R
   }
 }
 
-function replied({ run, terms, log }: Scene, { blocks, stop, usage }: ModelReply): EntryInit {
+function replied(
+  { run, terms, log }: Scene,
+  { blocks, stop, usage }: ModelReply,
+  startMs: number,
+): EntryInit {
   const effects = usesOf({ blocks, stop }).map(({ name }) => knownEffect(terms.agent, name));
   const held = terms.agent.code !== undefined && stop === StopReason.COMPLETE;
   const turn = run.turns + 1;
   log.debug({ turn, calls: effects.length }, "model replied");
   const price = usage && terms.tariff(usage.inputTokens);
   const priced = usage && { ...usage, costUsd: price && costOf(usage, price) };
-  return { case: "replied", value: { turn, blocks, stop, effects, held, usage: priced } };
+  return {
+    case: "replied",
+    value: { turn, blocks, stop, effects, held, usage: priced, timing: { startMs, endMs: Date.now() } },
+  };
 }
 
 function failed({ run, terms, log }: Scene, error: unknown): EntryInit {

@@ -27,6 +27,7 @@ const REASON_BYTES_MAX = 4096;
 /** Takes a call to the gate, and records the answer. */
 export async function submitCall(scene: Scene, call: CallState, intent: Intent): Promise<void> {
   const { context, run, roster, log, record } = scene;
+  const startMs = Date.now();
   const { effect, answer, grounds } = await askGate(scene, call, intent);
   const callId = call.id;
   log.debug({ callId, tool: call.use.name, answer: answer.case }, "gate answered");
@@ -36,7 +37,14 @@ export async function submitCall(scene: Scene, call: CallState, intent: Intent):
     if (!call.outcome)
       record({
         case: "settled",
-        value: { callId, tool: call.use.name, effect, outcome: answer.value, grounds },
+        value: {
+          callId,
+          tool: call.use.name,
+          effect,
+          outcome: answer.value,
+          grounds,
+          timing: { startMs, endMs: Date.now() },
+        },
       });
   } else if (answer.case === "approval") {
     await setTimer(scene, Date.parse(answer.value.expiresAt), callId);

@@ -23,7 +23,7 @@ import type { JsonObject, Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/api.proto.
  */
 export const file_watchbill_v1_api: GenFile = /*@__PURE__*/
-  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEijAMKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCRIpCgVzcGF3bhgJIAEoCzIaLndhdGNoYmlsbC52MS5TcGF3blJlcXVlc3QSMgoGbGFiZWxzGAogAygLMiIud2F0Y2hiaWxsLnYxLkRpc3BhdGNoLkxhYmVsc0VudHJ5Gi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiWwoMU3Bhd25SZXF1ZXN0EgwKBG5hbWUYASABKAkSFQoNc3lzdGVtX3Byb21wdBgCIAEoCRImCgV0b29scxgDIAEoCzIXLndhdGNoYmlsbC52MS5Ub29sTmFtZXMi7QYKA1J1bhIKCgJpZBgBIAEoCRIZCghhZ2VudF9pZBgCIAEoCVIHYWdlbnRJRBIOCgZzdGF0dXMYAyABKAkSDAoEdGV4dBgEIAEoCRINCgV0dXJucxgFIAEoDRIQCgh0cmFjZV9pZBgGIAEoCRIiCgV1c2FnZRgHIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIlCgdhY3Rpb25zGAggAygLMhQud2F0Y2hiaWxsLnYxLkFjdGlvbhIpCglhcHByb3ZhbHMYCSADKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSIwoIY2hpbGRyZW4YCiADKAsyES53YXRjaGJpbGwudjEuUnVuEiQKBWVycm9yGAsgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSDQoFc3BhY2UYDCABKAkSEgoKc3RhcnRlZF9hdBgNIAEoCRIYCgtmaW5pc2hlZF9hdBgOIAEoCUgAiAEBEhUKCGFicmlkZ2VkGA8gASgISAGIAQESFgoJZm9sbG93X3VwGBAgASgJSAKIAQESFAoHYXBwbGllcxgRIAEoCUgDiAEBEhIKBXBhdGNoGBIgASgJSASIAQESJgoGb3V0cHV0GBMgASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlEiQKBHBsYW4YFCADKAsyFi53YXRjaGJpbGwudjEuUGxhblN0ZXASKQoJcXVlc3Rpb25zGBUgAygLMhYud2F0Y2hiaWxsLnYxLlF1ZXN0aW9uEicKB2NvbW1pdHMYFiADKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSLQoGbGFiZWxzGBcgAygLMh0ud2F0Y2hiaWxsLnYxLlJ1bi5MYWJlbHNFbnRyeRIWCglyZXF1ZXN0ZXIYGCABKAlIBYgBARISCgV0aXRsZRgZIAEoCUgGiAEBEiQKBm9yaWdpbhgaIAEoCzIULndhdGNoYmlsbC52MS5PcmlnaW4aLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIOCgxfZmluaXNoZWRfYXRCCwoJX2FicmlkZ2VkQgwKCl9mb2xsb3dfdXBCCgoIX2FwcGxpZXNCCAoGX3BhdGNoQgwKCl9yZXF1ZXN0ZXJCCAoGX3RpdGxlIlsKBk9yaWdpbhIOCgZzb3VyY2UYASABKAkSEAoIaW5jaWRlbnQYAiABKAkSEwoLZXh0ZXJuYWxfaWQYAyABKAkSDQoFdGl0bGUYBCABKAkSCwoDdXJsGAUgASgJIj0KCFBsYW5TdGVwEgwKBHN0ZXAYASABKA0SEwoLZGVzY3JpcHRpb24YAiABKAkSDgoGc3RhdHVzGAMgASgJInQKCFF1ZXN0aW9uEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0ZXh0GAQgASgJEg8KB29wdGlvbnMYBSADKAkSEgoKZXhwaXJlc19hdBgGIAEoCSIoCgdGYWlsdXJlEgwKBGNvZGUYASABKAkSDwoHbWVzc2FnZRgCIAEoCSLOAQoGQWN0aW9uEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEg0KBXN0YXRlGAcgASgJEgwKBHJ1bGUYCCABKAkSFwoKZGVjaWRlZF9ieRgJIAEoCUgAiAEBQg0KC19kZWNpZGVkX2J5IpQDCghBcHByb3ZhbBIKCgJpZBgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdG9vbBgEIAEoCRIqCglhcmd1bWVudHMYBSABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgGIAEoCRIMCgRydWxlGAcgASgJEg4KBnJlYXNvbhgIIAEoCRIPCgdsaW5lYWdlGAkgAygJEhIKCmV4cGlyZXNfYXQYCiABKAkSDgoGc3RhdHVzGAsgASgJEhEKCXJlcXVlc3RlchgMIAEoCRIUCgxhZ2VudF9yZWFzb24YDSABKAkSEQoEZGlmZhgOIAEoCUgAiAEBEhQKB2NvbW1hbmQYDyABKAlIAYgBARImCgVuZWVkcxgQIAMoCzIXLndhdGNoYmlsbC52MS5BcHByb3ZlcnMSEwoLYXBwcm92ZWRfYnkYESADKAkSEAoIcmVzb3VyY2UYEiABKAlCBwoFX2RpZmZCCgoIX2NvbW1hbmQitgQKBUV2ZW50EgwKBHR5cGUYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRpbWUYBCABKAkSEQoEdGV4dBgFIAEoCUgAiAEBEhEKBHR1cm4YBiABKA1IAYgBARIUCgdjYWxsX2lkGAcgASgJSAKIAQESEQoEdG9vbBgIIAEoCUgDiAEBEhYKCWFyZ3VtZW50cxgJIAEoCUgEiAEBEhMKBnN0YXR1cxgKIAEoCUgFiAEBEhUKCGlzX2Vycm9yGAsgASgISAaIAQESIgoFdXNhZ2UYDCABKAsyEy53YXRjaGJpbGwudjEuVXNhZ2USKAoIYXBwcm92YWwYDSABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSJAoFZXJyb3IYDiABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIkCgRwbGFuGA8gAygLMhYud2F0Y2hiaWxsLnYxLlBsYW5TdGVwEhEKBHN0ZXAYECABKA1IB4gBARIoCghxdWVzdGlvbhgRIAEoCzIWLndhdGNoYmlsbC52MS5RdWVzdGlvbhImCgZvdXRwdXQYEiABKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWVCBwoFX3RleHRCBwoFX3R1cm5CCgoIX2NhbGxfaWRCBwoFX3Rvb2xCDAoKX2FyZ3VtZW50c0IJCgdfc3RhdHVzQgsKCV9pc19lcnJvckIHCgVfc3RlcCJtCglSZWplY3Rpb24SCgoCaWQYASABKAkSDAoEdGltZRgCIAEoCRIkCgVlcnJvchgDIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlEgwKBGJvZHkYBCABKAkSEgoKc2l6ZV9ieXRlcxgFIAEoASKYAQoMQWdlbnRTdW1tYXJ5EgoKAmlkGAEgASgJEg0KBXNwYWNlGAIgASgJEgwKBG5hbWUYAyABKAkSEwoLZGVzY3JpcHRpb24YBCABKAkSDQoFdG9vbHMYBSADKAkSGQoRY2FuX2ludm9rZV9hZ2VudHMYBiADKAkSDgoGZGlnZXN0GAcgASgJEhAKCGNhdGVnb3J5GAggASgJImsKB1ZlcnNpb24SDgoGZGlnZXN0GAEgASgJEhQKDHB1Ymxpc2hlZF9hdBgCIAEoCRIOCgZhZ2VudHMYAyABKA0SKgoHY2hhbmdlcxgEIAMoCzIZLndhdGNoYmlsbC52MS5BZ2VudENoYW5nZSJ8CgtBZ2VudENoYW5nZRINCgVhZ2VudBgBIAEoCRIOCgZjaGFuZ2UYAiABKAkSEQoEZnJvbRgDIAEoCUgAiAEBEg8KAnRvGAQgASgJSAGIAQESEQoEZGlmZhgFIAEoCUgCiAEBQgcKBV9mcm9tQgUKA190b0IHCgVfZGlmZiJHChNMaXN0VmVyc2lvbnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkSDQoFYWdlbnQYAyABKAkicQoUTGlzdFZlcnNpb25zUmVzcG9uc2USJwoIdmVyc2lvbnMYASADKAsyFS53YXRjaGJpbGwudjEuVmVyc2lvbhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIjIKFkNvbXBhcmVWZXJzaW9uc1JlcXVlc3QSDAoEZnJvbRgBIAEoCRIKCgJ0bxgCIAEoCSJfChdDb21wYXJlVmVyc2lvbnNSZXNwb25zZRIMCgRmcm9tGAEgASgJEgoKAnRvGAIgASgJEioKB2NoYW5nZXMYAyADKAsyGS53YXRjaGJpbGwudjEuQWdlbnRDaGFuZ2UiEwoRTGlzdEFnZW50c1JlcXVlc3QiQAoSTGlzdEFnZW50c1Jlc3BvbnNlEioKBmFnZW50cxgBIAMoCzIaLndhdGNoYmlsbC52MS5BZ2VudFN1bW1hcnkiSgoQQ3JlYXRlUnVuUmVxdWVzdBIoCghkaXNwYXRjaBgBIAEoCzIWLndhdGNoYmlsbC52MS5EaXNwYXRjaBIMCgR3YWl0GAIgASgIIjMKEUNyZWF0ZVJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iGwoNR2V0UnVuUmVxdWVzdBIKCgJpZBgBIAEoCSIwCg5HZXRSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIpABCg9MaXN0UnVuc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIOCgZzdGF0dXMYAyADKAkSDQoFYWdlbnQYBCABKAkSDQoFbGFiZWwYBSADKAkSDQoFc2luY2UYBiABKAkSDQoFdW50aWwYByABKAkSDgoGc2VhcmNoGAggASgJImUKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLndhdGNoYmlsbC52MS5SdW4SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIsCg9XYXRjaFJ1blJlcXVlc3QSCgoCaWQYASABKAkSDQoFYWZ0ZXIYAiABKAkiRgoQV2F0Y2hSdW5SZXNwb25zZRIiCgVldmVudBgBIAEoCzITLndhdGNoYmlsbC52MS5FdmVudBIOCgZjdXJzb3IYAiABKAkiKwoPU3RlZXJSdW5SZXF1ZXN0EgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiMgoQU3RlZXJSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIjEKFUFuc3dlclF1ZXN0aW9uUmVxdWVzdBIKCgJpZBgBIAEoCRIMCgR0ZXh0GAIgASgJIjgKFkFuc3dlclF1ZXN0aW9uUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biIeChBDYW5jZWxSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjMKEUNhbmNlbFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iWAoUTGlzdEFwcHJvdmFsc1JlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRINCgVhZ2VudBgDIAEoCRIOCgZydW5faWQYBCABKAkidAoVTGlzdEFwcHJvdmFsc1Jlc3BvbnNlEikKCWFwcHJvdmFscxgBIAMoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIkQKFURlY2lkZUFwcHJvdmFsUmVxdWVzdBIKCgJpZBgBIAEoCRIPCgdhcHByb3ZlGAIgASgIEg4KBnJlYXNvbhgDIAEoCSJCChZEZWNpZGVBcHByb3ZhbFJlc3BvbnNlEigKCGFwcHJvdmFsGAEgASgLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsIjoKFUxpc3RSZWplY3Rpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJIncKFkxpc3RSZWplY3Rpb25zUmVzcG9uc2USKwoKcmVqZWN0aW9ucxgBIAMoCzIXLndhdGNoYmlsbC52MS5SZWplY3Rpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIgChJBcHBseUFjdGlvblJlcXVlc3QSCgoCaWQYASABKAkiNQoTQXBwbHlBY3Rpb25SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIkEKBkZyZWV6ZRINCgVzY29wZRgBIAEoCRIOCgZyZWFzb24YAiABKAkSCgoCYnkYAyABKAkSDAoEdGltZRgEIAEoCSIUChJMaXN0RnJlZXplc1JlcXVlc3QiPAoTTGlzdEZyZWV6ZXNSZXNwb25zZRIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZSJPChBTZXRGcmVlemVSZXF1ZXN0EhQKBXNjb3BlGAEgASgJQgWItRiAAhIOCgZmcm96ZW4YAiABKAgSFQoGcmVhc29uGAMgASgJQgWItRjoByI6ChFTZXRGcmVlemVSZXNwb25zZRIlCgdmcmVlemVzGAEgAygLMhQud2F0Y2hiaWxsLnYxLkZyZWV6ZSLYAgoLQXVkaXRSZWNvcmQSDAoEdGltZRgBIAEoCRIPCgd2ZXJkaWN0GAIgASgJEgwKBHJ1bGUYAyABKAkSDgoGcmVhc29uGAQgASgJEhIKCmRlY2lkZWRfYnkYBSADKAkSDgoGcnVuX2lkGAYgASgJEg8KB2NhbGxfaWQYByABKAkSDwoHbGluZWFnZRgIIAMoCRIRCglyZXF1ZXN0ZXIYCSABKAkSDAoEdG9vbBgKIAEoCRIqCglhcmd1bWVudHMYCyABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0Eg4KBmVmZmVjdBgMIAEoCRIQCghyZXNvdXJjZRgNIAEoCRIRCglvcGVyYXRpb24YDiABKAkSEgoFc3RhdGUYDyABKAlIAIgBARIXCgphcHBsaWVkX2J5GBAgASgJSAGIAQFCCAoGX3N0YXRlQg0KC19hcHBsaWVkX2J5IlQKEExpc3RBdWRpdFJlcXVlc3QSDQoFbGltaXQYASABKA0SEgoKcGFnZV90b2tlbhgCIAEoCRIOCgZydW5faWQYAyABKAkSDQoFc2luY2UYBCABKAkicQoRTGlzdEF1ZGl0UmVzcG9uc2USKgoHcmVjb3JkcxgBIAMoCzIZLndhdGNoYmlsbC52MS5BdWRpdFJlY29yZBIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIh4KEEV4cG9ydFJ1blJlcXVlc3QSCgoCaWQYASABKAkingMKEUV4cG9ydFJ1blJlc3BvbnNlEiwKB2JhdGNoZXMYASADKAsyGy53YXRjaGJpbGwudjEuRXhwb3J0ZWRCYXRjaBItCgZhZ2VudHMYAiADKAsyHS53YXRjaGJpbGwudjEuQWdlbnREZWZpbml0aW9uEiEKBXJ1bGVzGAMgAygLMhIud2F0Y2hiaWxsLnYxLlJ1bGUSSgoOcmVzb3VyY2Vfa2luZHMYBCADKAsyMi53YXRjaGJpbGwudjEuRXhwb3J0UnVuUmVzcG9uc2UuUmVzb3VyY2VLaW5kc0VudHJ5EjsKBmdyYW50cxgFIAMoCzIrLndhdGNoYmlsbC52MS5FeHBvcnRSdW5SZXNwb25zZS5HcmFudHNFbnRyeRo0ChJSZXNvdXJjZUtpbmRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ARpKCgtHcmFudHNFbnRyeRILCgNrZXkYASABKAkSKgoFdmFsdWUYAiABKAsyGy53YXRjaGJpbGwudjEuRXhwb3J0ZWRHcmFudDoCOAEiLgoNRXhwb3J0ZWRCYXRjaBIOCgZydW5faWQYASABKAkSDQoFYmF0Y2gYAiABKAwiRQoNRXhwb3J0ZWRHcmFudBIkCgZlZmZlY3QYASABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0Eg4KBnNwYWNlcxgCIAMoCTKPEwoOR2F0ZXdheVNlcnZpY2USYQoKTGlzdEFnZW50cxIfLndhdGNoYmlsbC52MS5MaXN0QWdlbnRzUmVxdWVzdBogLndhdGNoYmlsbC52MS5MaXN0QWdlbnRzUmVzcG9uc2UiEIq1GAwKCi92MS9hZ2VudHMSaQoMTGlzdFZlcnNpb25zEiEud2F0Y2hiaWxsLnYxLkxpc3RWZXJzaW9uc1JlcXVlc3QaIi53YXRjaGJpbGwudjEuTGlzdFZlcnNpb25zUmVzcG9uc2UiEoq1GA4KDC92MS92ZXJzaW9ucxKDAQoPQ29tcGFyZVZlcnNpb25zEiQud2F0Y2hiaWxsLnYxLkNvbXBhcmVWZXJzaW9uc1JlcXVlc3QaJS53YXRjaGJpbGwudjEuQ29tcGFyZVZlcnNpb25zUmVzcG9uc2UiI4q1GB8KHS92MS92ZXJzaW9ucy97ZnJvbX0vZGlmZi97dG99EmQKCUNyZWF0ZVJ1bhIeLndhdGNoYmlsbC52MS5DcmVhdGVSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlc3BvbnNlIhaKtRgSEggvdjEvcnVucxjKASIDcnVuEl0KBkdldFJ1bhIbLndhdGNoYmlsbC52MS5HZXRSdW5SZXF1ZXN0Ghwud2F0Y2hiaWxsLnYxLkdldFJ1blJlc3BvbnNlIhiKtRgUCg0vdjEvcnVucy97aWR9IgNydW4SWQoITGlzdFJ1bnMSHS53YXRjaGJpbGwudjEuTGlzdFJ1bnNSZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVzcG9uc2UiDoq1GAoKCC92MS9ydW5zEm4KCFdhdGNoUnVuEh0ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlc3BvbnNlIiGKtRgdChQvdjEvcnVucy97aWR9L2V2ZW50cyIFZXZlbnQwARJsCghTdGVlclJ1bhIdLndhdGNoYmlsbC52MS5TdGVlclJ1blJlcXVlc3QaHi53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXNwb25zZSIhirUYHRITL3YxL3J1bnMve2lkfS9zdGVlchjKASIDcnVuEoQBCg5BbnN3ZXJRdWVzdGlvbhIjLndhdGNoYmlsbC52MS5BbnN3ZXJRdWVzdGlvblJlcXVlc3QaJC53YXRjaGJpbGwudjEuQW5zd2VyUXVlc3Rpb25SZXNwb25zZSInirUYIxIZL3YxL3F1ZXN0aW9ucy97aWR9L2Fuc3dlchjKASIDcnVuEnAKCUNhbmNlbFJ1bhIeLndhdGNoYmlsbC52MS5DYW5jZWxSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlc3BvbnNlIiKKtRgeEhQvdjEvcnVucy97aWR9L2NhbmNlbBjKASIDcnVuEm0KDUxpc3RBcHByb3ZhbHMSIi53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1JlcXVlc3QaIy53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1Jlc3BvbnNlIhOKtRgPCg0vdjEvYXBwcm92YWxzEtUBCg5EZWNpZGVBcHByb3ZhbBIjLndhdGNoYmlsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaJC53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXNwb25zZSJ4irUYORIaL3YxL2FwcHJvdmFscy97aWR9L2FwcHJvdmUiCGFwcHJvdmFsKhF7ImFwcHJvdmUiOiB0cnVlfYq1GDcSFy92MS9hcHByb3ZhbHMve2lkfS9kZW55IghhcHByb3ZhbCoSeyJhcHByb3ZlIjogZmFsc2V9EngKC0FwcGx5QWN0aW9uEiAud2F0Y2hiaWxsLnYxLkFwcGx5QWN0aW9uUmVxdWVzdBohLndhdGNoYmlsbC52MS5BcHBseUFjdGlvblJlc3BvbnNlIiSKtRggEhYvdjEvYWN0aW9ucy97aWR9L2FwcGx5GMoBIgNydW4SZQoLTGlzdEZyZWV6ZXMSIC53YXRjaGJpbGwudjEuTGlzdEZyZWV6ZXNSZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkxpc3RGcmVlemVzUmVzcG9uc2UiEYq1GA0KCy92MS9mcmVlemVzEnEKCVNldEZyZWV6ZRIeLndhdGNoYmlsbC52MS5TZXRGcmVlemVSZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLlNldEZyZWV6ZVJlc3BvbnNlIiOKtRgfEgsvdjEvZnJlZXplczIQeyJmcm96ZW4iOiB0cnVlfRJdCglMaXN0QXVkaXQSHi53YXRjaGJpbGwudjEuTGlzdEF1ZGl0UmVxdWVzdBofLndhdGNoYmlsbC52MS5MaXN0QXVkaXRSZXNwb25zZSIPirUYCwoJL3YxL2F1ZGl0EmgKCUV4cG9ydFJ1bhIeLndhdGNoYmlsbC52MS5FeHBvcnRSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkV4cG9ydFJ1blJlc3BvbnNlIhqKtRgWChQvdjEvcnVucy97aWR9L2V4cG9ydBJtCg1MaXN0SW5jaWRlbnRzEiIud2F0Y2hiaWxsLnYxLkxpc3RJbmNpZGVudHNSZXF1ZXN0GiMud2F0Y2hiaWxsLnYxLkxpc3RJbmNpZGVudHNSZXNwb25zZSITirUYDwoNL3YxL2luY2lkZW50cxJxCg5MaXN0RGVsaXZlcmllcxIjLndhdGNoYmlsbC52MS5MaXN0RGVsaXZlcmllc1JlcXVlc3QaJC53YXRjaGJpbGwudjEuTGlzdERlbGl2ZXJpZXNSZXNwb25zZSIUirUYEAoOL3YxL2RlbGl2ZXJpZXMSeQoNUmV0cnlEZWxpdmVyeRIiLndhdGNoYmlsbC52MS5SZXRyeURlbGl2ZXJ5UmVxdWVzdBojLndhdGNoYmlsbC52MS5SZXRyeURlbGl2ZXJ5UmVzcG9uc2UiH4q1GBsSGS92MS9kZWxpdmVyaWVzL3tpZH0vcmV0cnkScQoOTGlzdFJlamVjdGlvbnMSIy53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVzcG9uc2UiFIq1GBAKDi92MS9yZWplY3Rpb25zYgZwcm90bzM", [file_google_protobuf_struct, file_watchbill_v1_alert, file_watchbill_v1_definition, file_watchbill_v1_delivery, file_watchbill_v1_options, file_watchbill_v1_transcript]);
+  fileDesc("ChZ3YXRjaGJpbGwvdjEvYXBpLnByb3RvEgx3YXRjaGJpbGwudjEijAMKCERpc3BhdGNoEgoKAmlkGAEgASgJEhkKCGFnZW50X2lkGAIgASgJUgdhZ2VudElEEisKCG1lc3NhZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkNoYXRNZXNzYWdlEiAKBG1vZGUYBCABKA4yEi53YXRjaGJpbGwudjEuTW9kZRIqCgZidWRnZXQYBSABKAsyGi53YXRjaGJpbGwudjEuQnVkZ2V0TGltaXRzEigKB2NvbnRleHQYBiABKAsyFy5nb29nbGUucHJvdG9idWYuU3RydWN0EhMKC3RyYWNlcGFyZW50GAcgASgJEhEKCWZvbGxvd191cBgIIAEoCRIpCgVzcGF3bhgJIAEoCzIaLndhdGNoYmlsbC52MS5TcGF3blJlcXVlc3QSMgoGbGFiZWxzGAogAygLMiIud2F0Y2hiaWxsLnYxLkRpc3BhdGNoLkxhYmVsc0VudHJ5Gi0KC0xhYmVsc0VudHJ5EgsKA2tleRgBIAEoCRINCgV2YWx1ZRgCIAEoCToCOAEiWwoMU3Bhd25SZXF1ZXN0EgwKBG5hbWUYASABKAkSFQoNc3lzdGVtX3Byb21wdBgCIAEoCRImCgV0b29scxgDIAEoCzIXLndhdGNoYmlsbC52MS5Ub29sTmFtZXMimQcKA1J1bhIKCgJpZBgBIAEoCRIZCghhZ2VudF9pZBgCIAEoCVIHYWdlbnRJRBIOCgZzdGF0dXMYAyABKAkSDAoEdGV4dBgEIAEoCRINCgV0dXJucxgFIAEoDRIQCgh0cmFjZV9pZBgGIAEoCRIiCgV1c2FnZRgHIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIlCgdhY3Rpb25zGAggAygLMhQud2F0Y2hiaWxsLnYxLkFjdGlvbhIpCglhcHByb3ZhbHMYCSADKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwSIwoIY2hpbGRyZW4YCiADKAsyES53YXRjaGJpbGwudjEuUnVuEiQKBWVycm9yGAsgASgLMhUud2F0Y2hiaWxsLnYxLkZhaWx1cmUSDQoFc3BhY2UYDCABKAkSEgoKc3RhcnRlZF9hdBgNIAEoCRIYCgtmaW5pc2hlZF9hdBgOIAEoCUgAiAEBEhUKCGFicmlkZ2VkGA8gASgISAGIAQESFgoJZm9sbG93X3VwGBAgASgJSAKIAQESFAoHYXBwbGllcxgRIAEoCUgDiAEBEhIKBXBhdGNoGBIgASgJSASIAQESJgoGb3V0cHV0GBMgASgLMhYuZ29vZ2xlLnByb3RvYnVmLlZhbHVlEiQKBHBsYW4YFCADKAsyFi53YXRjaGJpbGwudjEuUGxhblN0ZXASKQoJcXVlc3Rpb25zGBUgAygLMhYud2F0Y2hiaWxsLnYxLlF1ZXN0aW9uEicKB2NvbW1pdHMYFiADKAsyFi5nb29nbGUucHJvdG9idWYuVmFsdWUSLQoGbGFiZWxzGBcgAygLMh0ud2F0Y2hiaWxsLnYxLlJ1bi5MYWJlbHNFbnRyeRIWCglyZXF1ZXN0ZXIYGCABKAlIBYgBARISCgV0aXRsZRgZIAEoCUgGiAEBEiQKBm9yaWdpbhgaIAEoCzIULndhdGNoYmlsbC52MS5PcmlnaW4SKgoGYnVkZ2V0GBsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQg4KDF9maW5pc2hlZF9hdEILCglfYWJyaWRnZWRCDAoKX2ZvbGxvd191cEIKCghfYXBwbGllc0IICgZfcGF0Y2hCDAoKX3JlcXVlc3RlckIICgZfdGl0bGUiWwoGT3JpZ2luEg4KBnNvdXJjZRgBIAEoCRIQCghpbmNpZGVudBgCIAEoCRITCgtleHRlcm5hbF9pZBgDIAEoCRINCgV0aXRsZRgEIAEoCRILCgN1cmwYBSABKAkiPQoIUGxhblN0ZXASDAoEc3RlcBgBIAEoDRITCgtkZXNjcmlwdGlvbhgCIAEoCRIOCgZzdGF0dXMYAyABKAkidAoIUXVlc3Rpb24SCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRleHQYBCABKAkSDwoHb3B0aW9ucxgFIAMoCRISCgpleHBpcmVzX2F0GAYgASgJIigKB0ZhaWx1cmUSDAoEY29kZRgBIAEoCRIPCgdtZXNzYWdlGAIgASgJIs4BCgZBY3Rpb24SCgoCaWQYASABKAkSDgoGcnVuX2lkGAIgASgJEhkKCGFnZW50X2lkGAMgASgJUgdhZ2VudElEEgwKBHRvb2wYBCABKAkSKgoJYXJndW1lbnRzGAUgASgLMhcuZ29vZ2xlLnByb3RvYnVmLlN0cnVjdBIOCgZlZmZlY3QYBiABKAkSDQoFc3RhdGUYByABKAkSDAoEcnVsZRgIIAEoCRIXCgpkZWNpZGVkX2J5GAkgASgJSACIAQFCDQoLX2RlY2lkZWRfYnkilAMKCEFwcHJvdmFsEgoKAmlkGAEgASgJEg4KBnJ1bl9pZBgCIAEoCRIZCghhZ2VudF9pZBgDIAEoCVIHYWdlbnRJRBIMCgR0b29sGAQgASgJEioKCWFyZ3VtZW50cxgFIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAYgASgJEgwKBHJ1bGUYByABKAkSDgoGcmVhc29uGAggASgJEg8KB2xpbmVhZ2UYCSADKAkSEgoKZXhwaXJlc19hdBgKIAEoCRIOCgZzdGF0dXMYCyABKAkSEQoJcmVxdWVzdGVyGAwgASgJEhQKDGFnZW50X3JlYXNvbhgNIAEoCRIRCgRkaWZmGA4gASgJSACIAQESFAoHY29tbWFuZBgPIAEoCUgBiAEBEiYKBW5lZWRzGBAgAygLMhcud2F0Y2hiaWxsLnYxLkFwcHJvdmVycxITCgthcHByb3ZlZF9ieRgRIAMoCRIQCghyZXNvdXJjZRgSIAEoCUIHCgVfZGlmZkIKCghfY29tbWFuZCKqBQoFRXZlbnQSDAoEdHlwZRgBIAEoCRIOCgZydW5faWQYAiABKAkSGQoIYWdlbnRfaWQYAyABKAlSB2FnZW50SUQSDAoEdGltZRgEIAEoCRIRCgR0ZXh0GAUgASgJSACIAQESEQoEdHVybhgGIAEoDUgBiAEBEhQKB2NhbGxfaWQYByABKAlIAogBARIRCgR0b29sGAggASgJSAOIAQESFgoJYXJndW1lbnRzGAkgASgJSASIAQESEwoGc3RhdHVzGAogASgJSAWIAQESFQoIaXNfZXJyb3IYCyABKAhIBogBARIiCgV1c2FnZRgMIAEoCzITLndhdGNoYmlsbC52MS5Vc2FnZRIoCghhcHByb3ZhbBgNIAEoCzIWLndhdGNoYmlsbC52MS5BcHByb3ZhbBIkCgVlcnJvchgOIAEoCzIVLndhdGNoYmlsbC52MS5GYWlsdXJlEiQKBHBsYW4YDyADKAsyFi53YXRjaGJpbGwudjEuUGxhblN0ZXASEQoEc3RlcBgQIAEoDUgHiAEBEigKCHF1ZXN0aW9uGBEgASgLMhYud2F0Y2hiaWxsLnYxLlF1ZXN0aW9uEiYKBm91dHB1dBgSIAEoCzIWLmdvb2dsZS5wcm90b2J1Zi5WYWx1ZRIXCgpzdGFydGVkX2F0GBMgASgJSAiIAQESFQoIZW5kZWRfYXQYFCABKAlICYgBARImCgd2ZXJkaWN0GBUgASgLMhUud2F0Y2hiaWxsLnYxLlZlcmRpY3RCBwoFX3RleHRCBwoFX3R1cm5CCgoIX2NhbGxfaWRCBwoFX3Rvb2xCDAoKX2FyZ3VtZW50c0IJCgdfc3RhdHVzQgsKCV9pc19lcnJvckIHCgVfc3RlcEINCgtfc3RhcnRlZF9hdEILCglfZW5kZWRfYXQiTAoHVmVyZGljdBIPCgd2ZXJkaWN0GAEgASgJEgwKBHJ1bGUYAiABKAkSDgoGcmVhc29uGAMgASgJEhIKCmRlY2lkZWRfYnkYBCADKAkibQoJUmVqZWN0aW9uEgoKAmlkGAEgASgJEgwKBHRpbWUYAiABKAkSJAoFZXJyb3IYAyABKAsyFS53YXRjaGJpbGwudjEuRmFpbHVyZRIMCgRib2R5GAQgASgJEhIKCnNpemVfYnl0ZXMYBSABKAEimAEKDEFnZW50U3VtbWFyeRIKCgJpZBgBIAEoCRINCgVzcGFjZRgCIAEoCRIMCgRuYW1lGAMgASgJEhMKC2Rlc2NyaXB0aW9uGAQgASgJEg0KBXRvb2xzGAUgAygJEhkKEWNhbl9pbnZva2VfYWdlbnRzGAYgAygJEg4KBmRpZ2VzdBgHIAEoCRIQCghjYXRlZ29yeRgIIAEoCSJrCgdWZXJzaW9uEg4KBmRpZ2VzdBgBIAEoCRIUCgxwdWJsaXNoZWRfYXQYAiABKAkSDgoGYWdlbnRzGAMgASgNEioKB2NoYW5nZXMYBCADKAsyGS53YXRjaGJpbGwudjEuQWdlbnRDaGFuZ2UifAoLQWdlbnRDaGFuZ2USDQoFYWdlbnQYASABKAkSDgoGY2hhbmdlGAIgASgJEhEKBGZyb20YAyABKAlIAIgBARIPCgJ0bxgEIAEoCUgBiAEBEhEKBGRpZmYYBSABKAlIAogBAUIHCgVfZnJvbUIFCgNfdG9CBwoFX2RpZmYiRwoTTGlzdFZlcnNpb25zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBWFnZW50GAMgASgJInEKFExpc3RWZXJzaW9uc1Jlc3BvbnNlEicKCHZlcnNpb25zGAEgAygLMhUud2F0Y2hiaWxsLnYxLlZlcnNpb24SHAoPbmV4dF9wYWdlX3Rva2VuGAIgASgJSACIAQFCEgoQX25leHRfcGFnZV90b2tlbiIyChZDb21wYXJlVmVyc2lvbnNSZXF1ZXN0EgwKBGZyb20YASABKAkSCgoCdG8YAiABKAkiXwoXQ29tcGFyZVZlcnNpb25zUmVzcG9uc2USDAoEZnJvbRgBIAEoCRIKCgJ0bxgCIAEoCRIqCgdjaGFuZ2VzGAMgAygLMhkud2F0Y2hiaWxsLnYxLkFnZW50Q2hhbmdlIhMKEUxpc3RBZ2VudHNSZXF1ZXN0IkAKEkxpc3RBZ2VudHNSZXNwb25zZRIqCgZhZ2VudHMYASADKAsyGi53YXRjaGJpbGwudjEuQWdlbnRTdW1tYXJ5IkoKEENyZWF0ZVJ1blJlcXVlc3QSKAoIZGlzcGF0Y2gYASABKAsyFi53YXRjaGJpbGwudjEuRGlzcGF0Y2gSDAoEd2FpdBgCIAEoCCIzChFDcmVhdGVSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIhwKDkdldENhbGxSZXF1ZXN0EgoKAmlkGAEgASgJIoIBCg9HZXRDYWxsUmVzcG9uc2USCgoCaWQYASABKAkSDAoEdG9vbBgCIAEoCRIRCglhcmd1bWVudHMYAyABKAkSEwoGcmVzdWx0GAQgASgJSACIAQESFQoIaXNfZXJyb3IYBSABKAhIAYgBAUIJCgdfcmVzdWx0QgsKCV9pc19lcnJvciIbCg1HZXRSdW5SZXF1ZXN0EgoKAmlkGAEgASgJIjAKDkdldFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4ikAEKD0xpc3RSdW5zUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg4KBnN0YXR1cxgDIAMoCRINCgVhZ2VudBgEIAEoCRINCgVsYWJlbBgFIAMoCRINCgVzaW5jZRgGIAEoCRINCgV1bnRpbBgHIAEoCRIOCgZzZWFyY2gYCCABKAkiZQoQTGlzdFJ1bnNSZXNwb25zZRIfCgRydW5zGAEgAygLMhEud2F0Y2hiaWxsLnYxLlJ1bhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIiwKD1dhdGNoUnVuUmVxdWVzdBIKCgJpZBgBIAEoCRINCgVhZnRlchgCIAEoCSJGChBXYXRjaFJ1blJlc3BvbnNlEiIKBWV2ZW50GAEgASgLMhMud2F0Y2hiaWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgCIAEoCSIrCg9TdGVlclJ1blJlcXVlc3QSCgoCaWQYASABKAkSDAoEdGV4dBgCIAEoCSIyChBTdGVlclJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iMQoVQW5zd2VyUXVlc3Rpb25SZXF1ZXN0EgoKAmlkGAEgASgJEgwKBHRleHQYAiABKAkiOAoWQW5zd2VyUXVlc3Rpb25SZXNwb25zZRIeCgNydW4YASABKAsyES53YXRjaGJpbGwudjEuUnVuIh4KEENhbmNlbFJ1blJlcXVlc3QSCgoCaWQYASABKAkiMwoRQ2FuY2VsUnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud2F0Y2hiaWxsLnYxLlJ1biJYChRMaXN0QXBwcm92YWxzUmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg0KBWFnZW50GAMgASgJEg4KBnJ1bl9pZBgEIAEoCSJ0ChVMaXN0QXBwcm92YWxzUmVzcG9uc2USKQoJYXBwcm92YWxzGAEgAygLMhYud2F0Y2hiaWxsLnYxLkFwcHJvdmFsEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iRAoVRGVjaWRlQXBwcm92YWxSZXF1ZXN0EgoKAmlkGAEgASgJEg8KB2FwcHJvdmUYAiABKAgSDgoGcmVhc29uGAMgASgJIkIKFkRlY2lkZUFwcHJvdmFsUmVzcG9uc2USKAoIYXBwcm92YWwYASABKAsyFi53YXRjaGJpbGwudjEuQXBwcm92YWwiOgoVTGlzdFJlamVjdGlvbnNSZXF1ZXN0Eg0KBWxpbWl0GAEgASgNEhIKCnBhZ2VfdG9rZW4YAiABKAkidwoWTGlzdFJlamVjdGlvbnNSZXNwb25zZRIrCgpyZWplY3Rpb25zGAEgAygLMhcud2F0Y2hiaWxsLnYxLlJlamVjdGlvbhIcCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAlIAIgBAUISChBfbmV4dF9wYWdlX3Rva2VuIiAKEkFwcGx5QWN0aW9uUmVxdWVzdBIKCgJpZBgBIAEoCSI1ChNBcHBseUFjdGlvblJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndhdGNoYmlsbC52MS5SdW4iQQoGRnJlZXplEg0KBXNjb3BlGAEgASgJEg4KBnJlYXNvbhgCIAEoCRIKCgJieRgDIAEoCRIMCgR0aW1lGAQgASgJIhQKEkxpc3RGcmVlemVzUmVxdWVzdCI8ChNMaXN0RnJlZXplc1Jlc3BvbnNlEiUKB2ZyZWV6ZXMYASADKAsyFC53YXRjaGJpbGwudjEuRnJlZXplIk8KEFNldEZyZWV6ZVJlcXVlc3QSFAoFc2NvcGUYASABKAlCBYi1GIACEg4KBmZyb3plbhgCIAEoCBIVCgZyZWFzb24YAyABKAlCBYi1GOgHIjoKEVNldEZyZWV6ZVJlc3BvbnNlEiUKB2ZyZWV6ZXMYASADKAsyFC53YXRjaGJpbGwudjEuRnJlZXplItgCCgtBdWRpdFJlY29yZBIMCgR0aW1lGAEgASgJEg8KB3ZlcmRpY3QYAiABKAkSDAoEcnVsZRgDIAEoCRIOCgZyZWFzb24YBCABKAkSEgoKZGVjaWRlZF9ieRgFIAMoCRIOCgZydW5faWQYBiABKAkSDwoHY2FsbF9pZBgHIAEoCRIPCgdsaW5lYWdlGAggAygJEhEKCXJlcXVlc3RlchgJIAEoCRIMCgR0b29sGAogASgJEioKCWFyZ3VtZW50cxgLIAEoCzIXLmdvb2dsZS5wcm90b2J1Zi5TdHJ1Y3QSDgoGZWZmZWN0GAwgASgJEhAKCHJlc291cmNlGA0gASgJEhEKCW9wZXJhdGlvbhgOIAEoCRISCgVzdGF0ZRgPIAEoCUgAiAEBEhcKCmFwcGxpZWRfYnkYECABKAlIAYgBAUIICgZfc3RhdGVCDQoLX2FwcGxpZWRfYnkiVAoQTGlzdEF1ZGl0UmVxdWVzdBINCgVsaW1pdBgBIAEoDRISCgpwYWdlX3Rva2VuGAIgASgJEg4KBnJ1bl9pZBgDIAEoCRINCgVzaW5jZRgEIAEoCSJxChFMaXN0QXVkaXRSZXNwb25zZRIqCgdyZWNvcmRzGAEgAygLMhkud2F0Y2hiaWxsLnYxLkF1ZGl0UmVjb3JkEhwKD25leHRfcGFnZV90b2tlbhgCIAEoCUgAiAEBQhIKEF9uZXh0X3BhZ2VfdG9rZW4iHgoQRXhwb3J0UnVuUmVxdWVzdBIKCgJpZBgBIAEoCSKeAwoRRXhwb3J0UnVuUmVzcG9uc2USLAoHYmF0Y2hlcxgBIAMoCzIbLndhdGNoYmlsbC52MS5FeHBvcnRlZEJhdGNoEi0KBmFnZW50cxgCIAMoCzIdLndhdGNoYmlsbC52MS5BZ2VudERlZmluaXRpb24SIQoFcnVsZXMYAyADKAsyEi53YXRjaGJpbGwudjEuUnVsZRJKCg5yZXNvdXJjZV9raW5kcxgEIAMoCzIyLndhdGNoYmlsbC52MS5FeHBvcnRSdW5SZXNwb25zZS5SZXNvdXJjZUtpbmRzRW50cnkSOwoGZ3JhbnRzGAUgAygLMisud2F0Y2hiaWxsLnYxLkV4cG9ydFJ1blJlc3BvbnNlLkdyYW50c0VudHJ5GjQKElJlc291cmNlS2luZHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBGkoKC0dyYW50c0VudHJ5EgsKA2tleRgBIAEoCRIqCgV2YWx1ZRgCIAEoCzIbLndhdGNoYmlsbC52MS5FeHBvcnRlZEdyYW50OgI4ASIuCg1FeHBvcnRlZEJhdGNoEg4KBnJ1bl9pZBgBIAEoCRINCgViYXRjaBgCIAEoDCJFCg1FeHBvcnRlZEdyYW50EiQKBmVmZmVjdBgBIAEoDjIULndhdGNoYmlsbC52MS5FZmZlY3QSDgoGc3BhY2VzGAIgAygJMu0TCg5HYXRld2F5U2VydmljZRJhCgpMaXN0QWdlbnRzEh8ud2F0Y2hiaWxsLnYxLkxpc3RBZ2VudHNSZXF1ZXN0GiAud2F0Y2hiaWxsLnYxLkxpc3RBZ2VudHNSZXNwb25zZSIQirUYDAoKL3YxL2FnZW50cxJpCgxMaXN0VmVyc2lvbnMSIS53YXRjaGJpbGwudjEuTGlzdFZlcnNpb25zUmVxdWVzdBoiLndhdGNoYmlsbC52MS5MaXN0VmVyc2lvbnNSZXNwb25zZSISirUYDgoML3YxL3ZlcnNpb25zEoMBCg9Db21wYXJlVmVyc2lvbnMSJC53YXRjaGJpbGwudjEuQ29tcGFyZVZlcnNpb25zUmVxdWVzdBolLndhdGNoYmlsbC52MS5Db21wYXJlVmVyc2lvbnNSZXNwb25zZSIjirUYHwodL3YxL3ZlcnNpb25zL3tmcm9tfS9kaWZmL3t0b30SZAoJQ3JlYXRlUnVuEh4ud2F0Y2hiaWxsLnYxLkNyZWF0ZVJ1blJlcXVlc3QaHy53YXRjaGJpbGwudjEuQ3JlYXRlUnVuUmVzcG9uc2UiFoq1GBISCC92MS9ydW5zGMoBIgNydW4SXQoGR2V0UnVuEhsud2F0Y2hiaWxsLnYxLkdldFJ1blJlcXVlc3QaHC53YXRjaGJpbGwudjEuR2V0UnVuUmVzcG9uc2UiGIq1GBQKDS92MS9ydW5zL3tpZH0iA3J1bhJcCgdHZXRDYWxsEhwud2F0Y2hiaWxsLnYxLkdldENhbGxSZXF1ZXN0Gh0ud2F0Y2hiaWxsLnYxLkdldENhbGxSZXNwb25zZSIUirUYEAoOL3YxL2NhbGxzL3tpZH0SWQoITGlzdFJ1bnMSHS53YXRjaGJpbGwudjEuTGlzdFJ1bnNSZXF1ZXN0Gh4ud2F0Y2hiaWxsLnYxLkxpc3RSdW5zUmVzcG9uc2UiDoq1GAoKCC92MS9ydW5zEm4KCFdhdGNoUnVuEh0ud2F0Y2hiaWxsLnYxLldhdGNoUnVuUmVxdWVzdBoeLndhdGNoYmlsbC52MS5XYXRjaFJ1blJlc3BvbnNlIiGKtRgdChQvdjEvcnVucy97aWR9L2V2ZW50cyIFZXZlbnQwARJsCghTdGVlclJ1bhIdLndhdGNoYmlsbC52MS5TdGVlclJ1blJlcXVlc3QaHi53YXRjaGJpbGwudjEuU3RlZXJSdW5SZXNwb25zZSIhirUYHRITL3YxL3J1bnMve2lkfS9zdGVlchjKASIDcnVuEoQBCg5BbnN3ZXJRdWVzdGlvbhIjLndhdGNoYmlsbC52MS5BbnN3ZXJRdWVzdGlvblJlcXVlc3QaJC53YXRjaGJpbGwudjEuQW5zd2VyUXVlc3Rpb25SZXNwb25zZSInirUYIxIZL3YxL3F1ZXN0aW9ucy97aWR9L2Fuc3dlchjKASIDcnVuEnAKCUNhbmNlbFJ1bhIeLndhdGNoYmlsbC52MS5DYW5jZWxSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkNhbmNlbFJ1blJlc3BvbnNlIiKKtRgeEhQvdjEvcnVucy97aWR9L2NhbmNlbBjKASIDcnVuEm0KDUxpc3RBcHByb3ZhbHMSIi53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1JlcXVlc3QaIy53YXRjaGJpbGwudjEuTGlzdEFwcHJvdmFsc1Jlc3BvbnNlIhOKtRgPCg0vdjEvYXBwcm92YWxzEtUBCg5EZWNpZGVBcHByb3ZhbBIjLndhdGNoYmlsbC52MS5EZWNpZGVBcHByb3ZhbFJlcXVlc3QaJC53YXRjaGJpbGwudjEuRGVjaWRlQXBwcm92YWxSZXNwb25zZSJ4irUYORIaL3YxL2FwcHJvdmFscy97aWR9L2FwcHJvdmUiCGFwcHJvdmFsKhF7ImFwcHJvdmUiOiB0cnVlfYq1GDcSFy92MS9hcHByb3ZhbHMve2lkfS9kZW55IghhcHByb3ZhbCoSeyJhcHByb3ZlIjogZmFsc2V9EngKC0FwcGx5QWN0aW9uEiAud2F0Y2hiaWxsLnYxLkFwcGx5QWN0aW9uUmVxdWVzdBohLndhdGNoYmlsbC52MS5BcHBseUFjdGlvblJlc3BvbnNlIiSKtRggEhYvdjEvYWN0aW9ucy97aWR9L2FwcGx5GMoBIgNydW4SZQoLTGlzdEZyZWV6ZXMSIC53YXRjaGJpbGwudjEuTGlzdEZyZWV6ZXNSZXF1ZXN0GiEud2F0Y2hiaWxsLnYxLkxpc3RGcmVlemVzUmVzcG9uc2UiEYq1GA0KCy92MS9mcmVlemVzEnEKCVNldEZyZWV6ZRIeLndhdGNoYmlsbC52MS5TZXRGcmVlemVSZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLlNldEZyZWV6ZVJlc3BvbnNlIiOKtRgfEgsvdjEvZnJlZXplczIQeyJmcm96ZW4iOiB0cnVlfRJdCglMaXN0QXVkaXQSHi53YXRjaGJpbGwudjEuTGlzdEF1ZGl0UmVxdWVzdBofLndhdGNoYmlsbC52MS5MaXN0QXVkaXRSZXNwb25zZSIPirUYCwoJL3YxL2F1ZGl0EmgKCUV4cG9ydFJ1bhIeLndhdGNoYmlsbC52MS5FeHBvcnRSdW5SZXF1ZXN0Gh8ud2F0Y2hiaWxsLnYxLkV4cG9ydFJ1blJlc3BvbnNlIhqKtRgWChQvdjEvcnVucy97aWR9L2V4cG9ydBJtCg1MaXN0SW5jaWRlbnRzEiIud2F0Y2hiaWxsLnYxLkxpc3RJbmNpZGVudHNSZXF1ZXN0GiMud2F0Y2hiaWxsLnYxLkxpc3RJbmNpZGVudHNSZXNwb25zZSITirUYDwoNL3YxL2luY2lkZW50cxJxCg5MaXN0RGVsaXZlcmllcxIjLndhdGNoYmlsbC52MS5MaXN0RGVsaXZlcmllc1JlcXVlc3QaJC53YXRjaGJpbGwudjEuTGlzdERlbGl2ZXJpZXNSZXNwb25zZSIUirUYEAoOL3YxL2RlbGl2ZXJpZXMSeQoNUmV0cnlEZWxpdmVyeRIiLndhdGNoYmlsbC52MS5SZXRyeURlbGl2ZXJ5UmVxdWVzdBojLndhdGNoYmlsbC52MS5SZXRyeURlbGl2ZXJ5UmVzcG9uc2UiH4q1GBsSGS92MS9kZWxpdmVyaWVzL3tpZH0vcmV0cnkScQoOTGlzdFJlamVjdGlvbnMSIy53YXRjaGJpbGwudjEuTGlzdFJlamVjdGlvbnNSZXF1ZXN0GiQud2F0Y2hiaWxsLnYxLkxpc3RSZWplY3Rpb25zUmVzcG9uc2UiFIq1GBAKDi92MS9yZWplY3Rpb25zYgZwcm90bzM", [file_google_protobuf_struct, file_watchbill_v1_alert, file_watchbill_v1_definition, file_watchbill_v1_delivery, file_watchbill_v1_options, file_watchbill_v1_transcript]);
 
 /**
  * @generated from message watchbill.v1.Dispatch
@@ -277,6 +277,13 @@ export type Run = Message<"watchbill.v1.Run"> & {
    * @generated from field: watchbill.v1.Origin origin = 26;
    */
   origin?: Origin | undefined;
+
+  /**
+   * A root run's turns, tokens, dollars and seconds, for its whole tree.
+   *
+   * @generated from field: watchbill.v1.BudgetLimits budget = 27;
+   */
+  budget?: BudgetLimits | undefined;
 };
 
 /**
@@ -698,6 +705,23 @@ export type Event = Message<"watchbill.v1.Event"> & {
    * @generated from field: google.protobuf.Value output = 18;
    */
   output?: Value | undefined;
+
+  /**
+   * When the run, the model call or the tool call really began and ended. `time` is when that was stored.
+   *
+   * @generated from field: optional string started_at = 19;
+   */
+  startedAt?: string | undefined;
+
+  /**
+   * @generated from field: optional string ended_at = 20;
+   */
+  endedAt?: string | undefined;
+
+  /**
+   * @generated from field: watchbill.v1.Verdict verdict = 21;
+   */
+  verdict?: Verdict | undefined;
 };
 
 /**
@@ -706,6 +730,42 @@ export type Event = Message<"watchbill.v1.Event"> & {
  */
 export const EventSchema: GenMessage<Event> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_api, 9);
+
+/**
+ * What the gate made of a call.
+ *
+ * @generated from message watchbill.v1.Verdict
+ */
+export type Verdict = Message<"watchbill.v1.Verdict"> & {
+  /**
+   * allow, ask, deny or record.
+   *
+   * @generated from field: string verdict = 1;
+   */
+  verdict: string;
+
+  /**
+   * @generated from field: string rule = 2;
+   */
+  rule: string;
+
+  /**
+   * @generated from field: string reason = 3;
+   */
+  reason: string;
+
+  /**
+   * @generated from field: repeated string decided_by = 4;
+   */
+  decidedBy: string[];
+};
+
+/**
+ * Describes the message watchbill.v1.Verdict.
+ * Use `create(VerdictSchema)` to create a new message.
+ */
+export const VerdictSchema: GenMessage<Verdict> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 10);
 
 /**
  * A dispatch that was refused.
@@ -746,7 +806,7 @@ export type Rejection = Message<"watchbill.v1.Rejection"> & {
  * Use `create(RejectionSchema)` to create a new message.
  */
 export const RejectionSchema: GenMessage<Rejection> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 10);
+  messageDesc(file_watchbill_v1_api, 11);
 
 /**
  * @generated from message watchbill.v1.AgentSummary
@@ -798,7 +858,7 @@ export type AgentSummary = Message<"watchbill.v1.AgentSummary"> & {
  * Use `create(AgentSummarySchema)` to create a new message.
  */
 export const AgentSummarySchema: GenMessage<AgentSummary> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 11);
+  messageDesc(file_watchbill_v1_api, 12);
 
 /**
  * A catalog that was published.
@@ -836,7 +896,7 @@ export type Version = Message<"watchbill.v1.Version"> & {
  * Use `create(VersionSchema)` to create a new message.
  */
 export const VersionSchema: GenMessage<Version> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 12);
+  messageDesc(file_watchbill_v1_api, 13);
 
 /**
  * @generated from message watchbill.v1.AgentChange
@@ -881,7 +941,7 @@ export type AgentChange = Message<"watchbill.v1.AgentChange"> & {
  * Use `create(AgentChangeSchema)` to create a new message.
  */
 export const AgentChangeSchema: GenMessage<AgentChange> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 13);
+  messageDesc(file_watchbill_v1_api, 14);
 
 /**
  * @generated from message watchbill.v1.ListVersionsRequest
@@ -910,7 +970,7 @@ export type ListVersionsRequest = Message<"watchbill.v1.ListVersionsRequest"> & 
  * Use `create(ListVersionsRequestSchema)` to create a new message.
  */
 export const ListVersionsRequestSchema: GenMessage<ListVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 14);
+  messageDesc(file_watchbill_v1_api, 15);
 
 /**
  * @generated from message watchbill.v1.ListVersionsResponse
@@ -932,7 +992,7 @@ export type ListVersionsResponse = Message<"watchbill.v1.ListVersionsResponse"> 
  * Use `create(ListVersionsResponseSchema)` to create a new message.
  */
 export const ListVersionsResponseSchema: GenMessage<ListVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 15);
+  messageDesc(file_watchbill_v1_api, 16);
 
 /**
  * Two versions or two agents, each by its digest or the start of it.
@@ -956,7 +1016,7 @@ export type CompareVersionsRequest = Message<"watchbill.v1.CompareVersionsReques
  * Use `create(CompareVersionsRequestSchema)` to create a new message.
  */
 export const CompareVersionsRequestSchema: GenMessage<CompareVersionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 16);
+  messageDesc(file_watchbill_v1_api, 17);
 
 /**
  * @generated from message watchbill.v1.CompareVersionsResponse
@@ -983,7 +1043,7 @@ export type CompareVersionsResponse = Message<"watchbill.v1.CompareVersionsRespo
  * Use `create(CompareVersionsResponseSchema)` to create a new message.
  */
 export const CompareVersionsResponseSchema: GenMessage<CompareVersionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 17);
+  messageDesc(file_watchbill_v1_api, 18);
 
 /**
  * @generated from message watchbill.v1.ListAgentsRequest
@@ -996,7 +1056,7 @@ export type ListAgentsRequest = Message<"watchbill.v1.ListAgentsRequest"> & {
  * Use `create(ListAgentsRequestSchema)` to create a new message.
  */
 export const ListAgentsRequestSchema: GenMessage<ListAgentsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 18);
+  messageDesc(file_watchbill_v1_api, 19);
 
 /**
  * @generated from message watchbill.v1.ListAgentsResponse
@@ -1013,7 +1073,7 @@ export type ListAgentsResponse = Message<"watchbill.v1.ListAgentsResponse"> & {
  * Use `create(ListAgentsResponseSchema)` to create a new message.
  */
 export const ListAgentsResponseSchema: GenMessage<ListAgentsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 19);
+  messageDesc(file_watchbill_v1_api, 20);
 
 /**
  * @generated from message watchbill.v1.CreateRunRequest
@@ -1037,7 +1097,7 @@ export type CreateRunRequest = Message<"watchbill.v1.CreateRunRequest"> & {
  * Use `create(CreateRunRequestSchema)` to create a new message.
  */
 export const CreateRunRequestSchema: GenMessage<CreateRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 20);
+  messageDesc(file_watchbill_v1_api, 21);
 
 /**
  * @generated from message watchbill.v1.CreateRunResponse
@@ -1054,7 +1114,63 @@ export type CreateRunResponse = Message<"watchbill.v1.CreateRunResponse"> & {
  * Use `create(CreateRunResponseSchema)` to create a new message.
  */
 export const CreateRunResponseSchema: GenMessage<CreateRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 21);
+  messageDesc(file_watchbill_v1_api, 22);
+
+/**
+ * @generated from message watchbill.v1.GetCallRequest
+ */
+export type GetCallRequest = Message<"watchbill.v1.GetCallRequest"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+};
+
+/**
+ * Describes the message watchbill.v1.GetCallRequest.
+ * Use `create(GetCallRequestSchema)` to create a new message.
+ */
+export const GetCallRequestSchema: GenMessage<GetCallRequest> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 23);
+
+/**
+ * @generated from message watchbill.v1.GetCallResponse
+ */
+export type GetCallResponse = Message<"watchbill.v1.GetCallResponse"> & {
+  /**
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * @generated from field: string tool = 2;
+   */
+  tool: string;
+
+  /**
+   * @generated from field: string arguments = 3;
+   */
+  arguments: string;
+
+  /**
+   * Absent until it has ended.
+   *
+   * @generated from field: optional string result = 4;
+   */
+  result?: string | undefined;
+
+  /**
+   * @generated from field: optional bool is_error = 5;
+   */
+  isError?: boolean | undefined;
+};
+
+/**
+ * Describes the message watchbill.v1.GetCallResponse.
+ * Use `create(GetCallResponseSchema)` to create a new message.
+ */
+export const GetCallResponseSchema: GenMessage<GetCallResponse> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_api, 24);
 
 /**
  * @generated from message watchbill.v1.GetRunRequest
@@ -1071,7 +1187,7 @@ export type GetRunRequest = Message<"watchbill.v1.GetRunRequest"> & {
  * Use `create(GetRunRequestSchema)` to create a new message.
  */
 export const GetRunRequestSchema: GenMessage<GetRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 22);
+  messageDesc(file_watchbill_v1_api, 25);
 
 /**
  * @generated from message watchbill.v1.GetRunResponse
@@ -1088,7 +1204,7 @@ export type GetRunResponse = Message<"watchbill.v1.GetRunResponse"> & {
  * Use `create(GetRunResponseSchema)` to create a new message.
  */
 export const GetRunResponseSchema: GenMessage<GetRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 23);
+  messageDesc(file_watchbill_v1_api, 26);
 
 /**
  * @generated from message watchbill.v1.ListRunsRequest
@@ -1150,7 +1266,7 @@ export type ListRunsRequest = Message<"watchbill.v1.ListRunsRequest"> & {
  * Use `create(ListRunsRequestSchema)` to create a new message.
  */
 export const ListRunsRequestSchema: GenMessage<ListRunsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 24);
+  messageDesc(file_watchbill_v1_api, 27);
 
 /**
  * @generated from message watchbill.v1.ListRunsResponse
@@ -1172,7 +1288,7 @@ export type ListRunsResponse = Message<"watchbill.v1.ListRunsResponse"> & {
  * Use `create(ListRunsResponseSchema)` to create a new message.
  */
 export const ListRunsResponseSchema: GenMessage<ListRunsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 25);
+  messageDesc(file_watchbill_v1_api, 28);
 
 /**
  * @generated from message watchbill.v1.WatchRunRequest
@@ -1196,7 +1312,7 @@ export type WatchRunRequest = Message<"watchbill.v1.WatchRunRequest"> & {
  * Use `create(WatchRunRequestSchema)` to create a new message.
  */
 export const WatchRunRequestSchema: GenMessage<WatchRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 26);
+  messageDesc(file_watchbill_v1_api, 29);
 
 /**
  * @generated from message watchbill.v1.WatchRunResponse
@@ -1220,7 +1336,7 @@ export type WatchRunResponse = Message<"watchbill.v1.WatchRunResponse"> & {
  * Use `create(WatchRunResponseSchema)` to create a new message.
  */
 export const WatchRunResponseSchema: GenMessage<WatchRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 27);
+  messageDesc(file_watchbill_v1_api, 30);
 
 /**
  * @generated from message watchbill.v1.SteerRunRequest
@@ -1242,7 +1358,7 @@ export type SteerRunRequest = Message<"watchbill.v1.SteerRunRequest"> & {
  * Use `create(SteerRunRequestSchema)` to create a new message.
  */
 export const SteerRunRequestSchema: GenMessage<SteerRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 28);
+  messageDesc(file_watchbill_v1_api, 31);
 
 /**
  * @generated from message watchbill.v1.SteerRunResponse
@@ -1259,7 +1375,7 @@ export type SteerRunResponse = Message<"watchbill.v1.SteerRunResponse"> & {
  * Use `create(SteerRunResponseSchema)` to create a new message.
  */
 export const SteerRunResponseSchema: GenMessage<SteerRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 29);
+  messageDesc(file_watchbill_v1_api, 32);
 
 /**
  * @generated from message watchbill.v1.AnswerQuestionRequest
@@ -1281,7 +1397,7 @@ export type AnswerQuestionRequest = Message<"watchbill.v1.AnswerQuestionRequest"
  * Use `create(AnswerQuestionRequestSchema)` to create a new message.
  */
 export const AnswerQuestionRequestSchema: GenMessage<AnswerQuestionRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 30);
+  messageDesc(file_watchbill_v1_api, 33);
 
 /**
  * @generated from message watchbill.v1.AnswerQuestionResponse
@@ -1298,7 +1414,7 @@ export type AnswerQuestionResponse = Message<"watchbill.v1.AnswerQuestionRespons
  * Use `create(AnswerQuestionResponseSchema)` to create a new message.
  */
 export const AnswerQuestionResponseSchema: GenMessage<AnswerQuestionResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 31);
+  messageDesc(file_watchbill_v1_api, 34);
 
 /**
  * @generated from message watchbill.v1.CancelRunRequest
@@ -1315,7 +1431,7 @@ export type CancelRunRequest = Message<"watchbill.v1.CancelRunRequest"> & {
  * Use `create(CancelRunRequestSchema)` to create a new message.
  */
 export const CancelRunRequestSchema: GenMessage<CancelRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 32);
+  messageDesc(file_watchbill_v1_api, 35);
 
 /**
  * @generated from message watchbill.v1.CancelRunResponse
@@ -1332,7 +1448,7 @@ export type CancelRunResponse = Message<"watchbill.v1.CancelRunResponse"> & {
  * Use `create(CancelRunResponseSchema)` to create a new message.
  */
 export const CancelRunResponseSchema: GenMessage<CancelRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 33);
+  messageDesc(file_watchbill_v1_api, 36);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsRequest
@@ -1368,7 +1484,7 @@ export type ListApprovalsRequest = Message<"watchbill.v1.ListApprovalsRequest"> 
  * Use `create(ListApprovalsRequestSchema)` to create a new message.
  */
 export const ListApprovalsRequestSchema: GenMessage<ListApprovalsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 34);
+  messageDesc(file_watchbill_v1_api, 37);
 
 /**
  * @generated from message watchbill.v1.ListApprovalsResponse
@@ -1390,7 +1506,7 @@ export type ListApprovalsResponse = Message<"watchbill.v1.ListApprovalsResponse"
  * Use `create(ListApprovalsResponseSchema)` to create a new message.
  */
 export const ListApprovalsResponseSchema: GenMessage<ListApprovalsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 35);
+  messageDesc(file_watchbill_v1_api, 38);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalRequest
@@ -1417,7 +1533,7 @@ export type DecideApprovalRequest = Message<"watchbill.v1.DecideApprovalRequest"
  * Use `create(DecideApprovalRequestSchema)` to create a new message.
  */
 export const DecideApprovalRequestSchema: GenMessage<DecideApprovalRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 36);
+  messageDesc(file_watchbill_v1_api, 39);
 
 /**
  * @generated from message watchbill.v1.DecideApprovalResponse
@@ -1434,7 +1550,7 @@ export type DecideApprovalResponse = Message<"watchbill.v1.DecideApprovalRespons
  * Use `create(DecideApprovalResponseSchema)` to create a new message.
  */
 export const DecideApprovalResponseSchema: GenMessage<DecideApprovalResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 37);
+  messageDesc(file_watchbill_v1_api, 40);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsRequest
@@ -1456,7 +1572,7 @@ export type ListRejectionsRequest = Message<"watchbill.v1.ListRejectionsRequest"
  * Use `create(ListRejectionsRequestSchema)` to create a new message.
  */
 export const ListRejectionsRequestSchema: GenMessage<ListRejectionsRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 38);
+  messageDesc(file_watchbill_v1_api, 41);
 
 /**
  * @generated from message watchbill.v1.ListRejectionsResponse
@@ -1478,7 +1594,7 @@ export type ListRejectionsResponse = Message<"watchbill.v1.ListRejectionsRespons
  * Use `create(ListRejectionsResponseSchema)` to create a new message.
  */
 export const ListRejectionsResponseSchema: GenMessage<ListRejectionsResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 39);
+  messageDesc(file_watchbill_v1_api, 42);
 
 /**
  * @generated from message watchbill.v1.ApplyActionRequest
@@ -1495,7 +1611,7 @@ export type ApplyActionRequest = Message<"watchbill.v1.ApplyActionRequest"> & {
  * Use `create(ApplyActionRequestSchema)` to create a new message.
  */
 export const ApplyActionRequestSchema: GenMessage<ApplyActionRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 40);
+  messageDesc(file_watchbill_v1_api, 43);
 
 /**
  * @generated from message watchbill.v1.ApplyActionResponse
@@ -1512,7 +1628,7 @@ export type ApplyActionResponse = Message<"watchbill.v1.ApplyActionResponse"> & 
  * Use `create(ApplyActionResponseSchema)` to create a new message.
  */
 export const ApplyActionResponseSchema: GenMessage<ApplyActionResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 41);
+  messageDesc(file_watchbill_v1_api, 44);
 
 /**
  * @generated from message watchbill.v1.Freeze
@@ -1546,7 +1662,7 @@ export type Freeze = Message<"watchbill.v1.Freeze"> & {
  * Use `create(FreezeSchema)` to create a new message.
  */
 export const FreezeSchema: GenMessage<Freeze> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 42);
+  messageDesc(file_watchbill_v1_api, 45);
 
 /**
  * @generated from message watchbill.v1.ListFreezesRequest
@@ -1559,7 +1675,7 @@ export type ListFreezesRequest = Message<"watchbill.v1.ListFreezesRequest"> & {
  * Use `create(ListFreezesRequestSchema)` to create a new message.
  */
 export const ListFreezesRequestSchema: GenMessage<ListFreezesRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 43);
+  messageDesc(file_watchbill_v1_api, 46);
 
 /**
  * @generated from message watchbill.v1.ListFreezesResponse
@@ -1576,7 +1692,7 @@ export type ListFreezesResponse = Message<"watchbill.v1.ListFreezesResponse"> & 
  * Use `create(ListFreezesResponseSchema)` to create a new message.
  */
 export const ListFreezesResponseSchema: GenMessage<ListFreezesResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 44);
+  messageDesc(file_watchbill_v1_api, 47);
 
 /**
  * @generated from message watchbill.v1.SetFreezeRequest
@@ -1603,7 +1719,7 @@ export type SetFreezeRequest = Message<"watchbill.v1.SetFreezeRequest"> & {
  * Use `create(SetFreezeRequestSchema)` to create a new message.
  */
 export const SetFreezeRequestSchema: GenMessage<SetFreezeRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 45);
+  messageDesc(file_watchbill_v1_api, 48);
 
 /**
  * @generated from message watchbill.v1.SetFreezeResponse
@@ -1620,7 +1736,7 @@ export type SetFreezeResponse = Message<"watchbill.v1.SetFreezeResponse"> & {
  * Use `create(SetFreezeResponseSchema)` to create a new message.
  */
 export const SetFreezeResponseSchema: GenMessage<SetFreezeResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 46);
+  messageDesc(file_watchbill_v1_api, 49);
 
 /**
  * @generated from message watchbill.v1.AuditRecord
@@ -1716,7 +1832,7 @@ export type AuditRecord = Message<"watchbill.v1.AuditRecord"> & {
  * Use `create(AuditRecordSchema)` to create a new message.
  */
 export const AuditRecordSchema: GenMessage<AuditRecord> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 47);
+  messageDesc(file_watchbill_v1_api, 50);
 
 /**
  * @generated from message watchbill.v1.ListAuditRequest
@@ -1750,7 +1866,7 @@ export type ListAuditRequest = Message<"watchbill.v1.ListAuditRequest"> & {
  * Use `create(ListAuditRequestSchema)` to create a new message.
  */
 export const ListAuditRequestSchema: GenMessage<ListAuditRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 48);
+  messageDesc(file_watchbill_v1_api, 51);
 
 /**
  * @generated from message watchbill.v1.ListAuditResponse
@@ -1772,7 +1888,7 @@ export type ListAuditResponse = Message<"watchbill.v1.ListAuditResponse"> & {
  * Use `create(ListAuditResponseSchema)` to create a new message.
  */
 export const ListAuditResponseSchema: GenMessage<ListAuditResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 49);
+  messageDesc(file_watchbill_v1_api, 52);
 
 /**
  * @generated from message watchbill.v1.ExportRunRequest
@@ -1791,7 +1907,7 @@ export type ExportRunRequest = Message<"watchbill.v1.ExportRunRequest"> & {
  * Use `create(ExportRunRequestSchema)` to create a new message.
  */
 export const ExportRunRequestSchema: GenMessage<ExportRunRequest> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 50);
+  messageDesc(file_watchbill_v1_api, 53);
 
 /**
  * A tree as it is stored, with what it takes to judge its calls again or to make a test of it.
@@ -1836,7 +1952,7 @@ export type ExportRunResponse = Message<"watchbill.v1.ExportRunResponse"> & {
  * Use `create(ExportRunResponseSchema)` to create a new message.
  */
 export const ExportRunResponseSchema: GenMessage<ExportRunResponse> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 51);
+  messageDesc(file_watchbill_v1_api, 54);
 
 /**
  * @generated from message watchbill.v1.ExportedBatch
@@ -1860,7 +1976,7 @@ export type ExportedBatch = Message<"watchbill.v1.ExportedBatch"> & {
  * Use `create(ExportedBatchSchema)` to create a new message.
  */
 export const ExportedBatchSchema: GenMessage<ExportedBatch> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 52);
+  messageDesc(file_watchbill_v1_api, 55);
 
 /**
  * @generated from message watchbill.v1.ExportedGrant
@@ -1882,7 +1998,7 @@ export type ExportedGrant = Message<"watchbill.v1.ExportedGrant"> & {
  * Use `create(ExportedGrantSchema)` to create a new message.
  */
 export const ExportedGrantSchema: GenMessage<ExportedGrant> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_api, 53);
+  messageDesc(file_watchbill_v1_api, 56);
 
 /**
  * @generated from service watchbill.v1.GatewayService
@@ -1937,6 +2053,16 @@ export const GatewayService: GenService<{
     methodKind: "unary";
     input: typeof GetRunRequestSchema;
     output: typeof GetRunResponseSchema;
+  },
+  /**
+   * Gives a call's arguments and result whole, as the model wrote and read them.
+   *
+   * @generated from rpc watchbill.v1.GatewayService.GetCall
+   */
+  getCall: {
+    methodKind: "unary";
+    input: typeof GetCallRequestSchema;
+    output: typeof GetCallResponseSchema;
   },
   /**
    * Lists root runs, newest first.
