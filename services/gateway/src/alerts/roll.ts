@@ -66,12 +66,8 @@ export class Roll {
       });
       this.#readTo = seq;
     };
-    for await (const one of store.range(all, IncidentRecordSchema, { afterSeq: this.#readTo, lastSeq }))
-      take(one);
-    // A record that was rewritten meanwhile has moved beyond `lastSeq`.
-    const afterSeq = Math.max(this.#readTo, lastSeq);
-    this.#readTo = afterSeq;
-    for await (const one of store.oldestFirst(all, IncidentRecordSchema, afterSeq)) {
+    // A record that is rewritten meanwhile moves beyond `lastSeq`.
+    for await (const one of store.quickly(all, IncidentRecordSchema, this.#readTo)) {
       take(one);
       if (one.seq > lastSeq + OVERRUN_MAX) break;
     }
