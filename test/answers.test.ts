@@ -218,3 +218,12 @@ test.each([
     text: expect.stringMatching(/^It was DNS\./),
   });
 });
+
+test.each(["anthropic/claude-sonnet-5-5", "openai/gpt-6.1-sol", "deepseek/deepseek-flash"])(
+  "on %s, broken JSON in a call is an error that names the cause, and the retry works",
+  async (model) => {
+    const parts = { solo: [calls(call("read", '{"path": "a')), calls(read)] };
+    const system = await deploy({ model, files: { a: "A" }, parts });
+    expect((await system.result("solo")).text).toMatch(/^.*not valid JSON.* \| A$/s);
+  },
+);

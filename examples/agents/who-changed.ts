@@ -4,7 +4,8 @@ import { AgentBuilder, InitialPromptBuilder, LLMOutputHandler } from "watchbill"
 export class WithBlame extends InitialPromptBuilder {
   override async build(ctx: Context, input: Input): Promise<BuiltPrompt> {
     const { messages } = await super.build(ctx, input);
-    const blame = await ctx.git.blame(input.file ?? "README.md");
+    // `ctx.git.blame` would refuse a result that was cut, and for a prompt its two ends will do.
+    const { text: blame } = await ctx.tools.call("git_blame", { path: input.file ?? "README.md" });
     return { messages: [...messages, { role: "user", content: `git blame says:\n${blame}` }] };
   }
 }
