@@ -1,6 +1,7 @@
 // Bundles the command with its libraries, which is what makes a cold start quick, and the SDK apart from it.
 import { rmSync } from "node:fs";
 import { build } from "esbuild";
+import { buildConsole } from "./console.js";
 import { writeTypes } from "./types.js";
 
 const bundle = { bundle: true, format: "esm", platform: "node", target: "node20", logLevel: "warning" };
@@ -24,5 +25,6 @@ await Promise.all([
     outfile: "dist/sdk.js",
     external: ["@bufbuild/protobuf", "zod"],
   }),
+  buildConsole(),
   writeTypes(),
 ]);
