@@ -24,8 +24,8 @@ export interface Composition {
   setup: Setup;
   settings: Settings;
   env: Env;
-  /** A gateway that serves one command has neither gRPC nor TLS. */
-  http: { host: string; port: number; grpcPort?: number; tls?: CertificateFiles };
+  /** A gateway that serves one command has no gRPC, console or TLS. */
+  http: { host: string; port: number; grpcPort?: number; consoleFolder?: string; tls?: CertificateFiles };
   natsAccess?: NatsAccess;
   /** How long a stop waits for effects in flight. Absent: until they end. */
   stopGraceMs?: number;
@@ -49,7 +49,9 @@ export function publicPorts(settings: Settings, host: string, port: number): Com
     throw new Fault("INVALID_SETTINGS", "--port: use at most 65533, since gRPC takes the port two above it.");
   const tls = certificateFiles(settings);
   if (tls) readCertificate(tls);
-  return { host, port, grpcPort: port && port + 2, tls };
+  // The build puts it beside the bundle.
+  const consoleFolder = resolve(import.meta.dirname, "console");
+  return { host, port, grpcPort: port && port + 2, consoleFolder, tls };
 }
 
 export function gatewayToken({ data, env }: Pick<Composition, "data" | "env">): string {

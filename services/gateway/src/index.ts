@@ -22,6 +22,8 @@ interface GatewayOptions {
   port: number;
   /** Absent: no gRPC. */
   grpcPort?: number;
+  /** The console's build. Absent: no console. */
+  consoleFolder?: string;
   tls?: CertificateFiles;
   /** The admin's. */
   token: string;
@@ -30,7 +32,7 @@ interface GatewayOptions {
 
 export async function startGateway(
   service: ServiceContext,
-  { token, env, host, port, grpcPort, tls }: GatewayOptions,
+  { token, env, host, port, grpcPort, consoleFolder, tls }: GatewayOptions,
 ): Promise<Running & { url: string; grpcAddress?: string }> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -56,8 +58,10 @@ export async function startGateway(
     const alerts = kept(await startAlerts(context));
     const slack = kept(await startSlack(context));
     kept(await startDeliveries(context, slack.destinations));
-    const http = kept(await serveHttp(context, { host, port, certificate, more: [alerts.addRoutes] }));
-    // Imported here, so that a command that starts a gateway for itself does not wait for it.
+    const more = [alerts.addRoutes];
+    // These two are imported here, so that a command that starts a gateway for itself does not wait for them.
+    if (consoleFolder) more.push((await import("./console/index.ts")).consoleRoutes(context, consoleFolder));
+    const http = kept(await serveHttp(context, { host, port, certificate, more }));
     const grpc =
       grpcPort === undefined
         ? undefined

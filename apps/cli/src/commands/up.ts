@@ -24,14 +24,18 @@ export async function up(invocation: Invocation & { port: number }): Promise<num
   if (joined) checkFit(advert, asked);
   const { httpUrl, grpcAddress = null, natsUrl } = advert;
   const token = gatewayToken({ data, env });
+  // A fragment is never sent, so the token reaches no log. An instance has a console when it has gRPC.
+  const consoleUrl = grpcAddress && `${httpUrl}/#token=${encodeURIComponent(token)}`;
+  const none = "none, since a single command started this instance";
   const ready = [
+    ["Console", consoleUrl ?? none],
     ["HTTP", httpUrl],
-    ["gRPC", grpcAddress ?? "none, since a single command started this instance"],
+    ["gRPC", grpcAddress ?? none],
     ["NATS", natsUrl],
     ["Token", token],
     ["Data", data.path],
   ];
-  print(json ? JSON.stringify({ httpUrl, grpcAddress, natsUrl, token }) : table(ready));
+  print(json ? JSON.stringify({ httpUrl, grpcAddress, natsUrl, token, consoleUrl }) : table(ready));
 
   if (joined) note(`Process ${advert.pid} was already serving this data folder, and goes on doing so.`);
   else await stopping.then(stop);

@@ -20,8 +20,8 @@ const token = z
     "give either the variable that holds the token, or its sha256",
   );
 
-/** Whoever could alter the provider's keys on their way could sign in as anybody. */
-const providerUrl = z
+/** Whoever could alter the provider's keys, or read a token, on their way could sign in as another. */
+export const guardedUrl = z
   .string()
   .regex(
     /^(https:\/\/|http:\/\/(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?(\/|$))/,
@@ -29,12 +29,28 @@ const providerUrl = z
   )
   .pipe(z.url());
 
-const oidc = z.strictObject({
-  issuer: providerUrl,
-  audience: z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]),
-  nameClaim: z.string().min(1).default("email"),
-  groupsClaim: z.string().min(1).default("groups"),
+/** The gateway as the provider knows it, for signing in to the console. */
+const client = z.strictObject({
+  id: z.string().min(1),
+  secretVariable: z
+    .string()
+    .regex(/^[A-Z_][A-Z0-9_]*$/, "name an environment variable, in capitals, and put the secret there")
+    .optional(),
+  scopes: z.array(z.string().regex(/^\S+$/, "list each scope by itself")).default(["email", "profile"]),
 });
+
+const oidc = z
+  .strictObject({
+    issuer: guardedUrl,
+    audience: z.union([z.string().min(1), z.array(z.string().min(1)).min(1)]).optional(),
+    client: client.optional(),
+    nameClaim: z.string().min(1).default("email"),
+    groupsClaim: z.string().min(1).default("groups"),
+  })
+  .refine(
+    ({ audience, client }) => audience || client,
+    "give an audience for the API, a client for the console, or both",
+  );
 
 const callers = z.strictObject({
   requestsPerSecond: z.int().positive().default(5000),

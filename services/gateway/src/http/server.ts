@@ -10,7 +10,7 @@ import { retryAfterSeconds } from "../retry-after.ts";
 import { addRoutes } from "./routes.ts";
 
 interface HttpOptions extends PortOptions {
-  /** A route whose config has `authenticatesItself` is reached without a bearer token. */
+  /** A route whose config has `authenticatesItself` is reached without a bearer token. Hooks run before the token is checked. */
   more: ((app: FastifyInstance) => void)[];
 }
 
@@ -71,6 +71,8 @@ export async function serveHttp(context: GatewayContext, { more, ...options }: H
 
   app.addHook("preParsing", async ({ headers }) => void delete headers["content-type"]);
 
+  for (const add of more) add(app);
+
   app.decorateRequest("identity", undefined);
   app.addHook("onRequest", async (request) => {
     if (request.routeOptions.config.authenticatesItself) return;
@@ -85,7 +87,6 @@ export async function serveHttp(context: GatewayContext, { more, ...options }: H
   });
   app.get("/v1/openapi.json", async () => (await import("../../../../schemas/openapi.json")).default);
   addRoutes(app, context);
-  for (const add of more) add(app);
 
   await app.ready();
   const port = await openPort(app.server, options);

@@ -17,14 +17,21 @@ function claim(claims: Claims, path: string): unknown {
   return claims[path] ?? path.split(".").reduce<unknown>((value, key) => Object(value)[key], claims);
 }
 
-function isTaken(name: string, { tokens }: Terms): boolean {
-  const plain = name.normalize("NFKC").toLowerCase();
-  const taken = [ADMIN, NATS_REQUESTER, ...tokens.map((token) => token.name.toLowerCase())];
-  return taken.includes(plain) || OUR_PREFIX.test(plain);
-}
-
 function refuse(problem: string): Fault {
   return new Fault("UNAUTHENTICATED", `Your token is valid, but ${problem}`);
+}
+
+export function checkName({ tokens }: Pick<Settings, "tokens">, name: string): void {
+  const plain = name.normalize("NFKC").toLowerCase();
+  const taken = [ADMIN, NATS_REQUESTER, ...tokens.map((token) => token.name.toLowerCase())];
+  if (taken.includes(plain) || OUR_PREFIX.test(plain))
+    throw refuse(`the name "${name}" is a static token's or the gateway's own. Sign in under another.`);
+}
+
+/** Many providers leave these out of an ID token, and give them when asked. */
+export function lacksClaims({ nameClaim, groupsClaim }: Terms["oidc"], claims: Claims): boolean {
+  const needed = [nameClaim, groupsClaim, ...(nameClaim === "email" ? ["email_verified"] : [])];
+  return needed.some((path) => claim(claims, path) === undefined);
 }
 
 /** Who somebody is, from claims that have been verified. */
@@ -42,8 +49,7 @@ export function identityOfClaims(terms: Terms, claims: Claims): Identity {
     const lacking = nameClaim === "email" ? "verified email" : `usable claim "${nameClaim}"`;
     throw refuse(`it has no ${lacking}. Have the provider send one, or change oidc.nameClaim.`);
   }
-  if (isTaken(name, terms))
-    throw refuse(`the name "${name}" is a static token's or the gateway's own. Sign in under another.`);
+  checkName(terms, name);
   const groups = [claim(claims, groupsClaim)].flat().filter((group) => typeof group === "string");
   return { name, email, groups, grants: grantsOfGroups(terms, groups) };
 }

@@ -3,6 +3,7 @@ import { Fault } from "@watchbill/protocol";
 import type { Authenticate, Identity } from "../api/contract.ts";
 import { identityOfClaims } from "./claims.ts";
 import { tokenVerifier } from "./oidc.ts";
+import { identityOfSession, SESSION_PREFIX } from "./sessions.ts";
 import { tokenHolders } from "./tokens.ts";
 
 export { guarded } from "./guard.ts";
@@ -11,17 +12,18 @@ const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 /** Gives the lookup of who holds a token. Only digests are compared, so timing reveals nothing of a token. */
 export async function authenticator(
-  { settings, log }: ServiceContext,
+  { settings, log, keys }: ServiceContext,
   adminToken: string,
   env: Env,
 ): Promise<Authenticate> {
   const holders = tokenHolders(settings, adminToken, env);
   const { oidc } = settings;
-  const verify = oidc && tokenVerifier(oidc, log);
+  const verify = oidc?.audience && tokenVerifier({ issuer: oidc.issuer, audience: oidc.audience }, log);
   async function identify(token: string): Promise<Identity> {
     if (!token) throw new Fault("UNAUTHENTICATED", "Send your token as `Authorization: Bearer TOKEN`.");
     const holder = holders.get(digestOf(token));
     if (holder) return holder;
+    if (token.startsWith(SESSION_PREFIX)) return identityOfSession({ settings, keys }, token);
     if (verify && JWT.test(token)) return identityOfClaims({ ...settings, oidc }, await verify(token));
     throw new Fault(
       "UNAUTHENTICATED",

@@ -41,7 +41,7 @@ async function discover(issuer: string): Promise<JWTVerifyGetKey> {
 
 /** Gives the claims of a token that the provider signed. The provider is first asked when a token needs it. */
 export function tokenVerifier(
-  { issuer, audience }: Pick<Provider, "issuer" | "audience">,
+  { issuer, audience }: Required<Pick<Provider, "issuer" | "audience">>,
   log: Log,
 ): (token: string) => Promise<JWTPayload> {
   let keys: Promise<JWTVerifyGetKey> | undefined;
