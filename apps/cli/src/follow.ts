@@ -1,5 +1,5 @@
 import { isFault, isFinal } from "@watchbill/protocol";
-import type { Client, Run } from "@watchbill/sdk";
+import type { Client, Run, Timeline } from "@watchbill/sdk";
 import type { Connection } from "./connection.ts";
 import { note, print, printData } from "./terminal/output.ts";
 import { showProgress } from "./terminal/progress.ts";
@@ -79,9 +79,9 @@ export async function follow(connection: Connection, runId: string, following: F
 }
 
 /** Prints a run as a command's answer, and gives the exit code. */
-export function conclude(run: Run, json: boolean | undefined): number {
+export function conclude(run: Run, json: boolean | undefined, timeline?: Timeline): number {
   if (json) printData(run);
-  else print(`\n${describeRun(run)}`);
+  else print(`\n${describeRun(run, timeline)}`);
   if (run.status !== "waiting") return run.status === "completed" ? 0 : 1;
   const remedies = [
     ...run.approvals.slice(0, 1).map(({ id }) => `\`watchbill approvals approve ${id}\` (or deny)`),

@@ -5,6 +5,7 @@ import { listAgents } from "./commands/agents.ts";
 import { apply } from "./commands/apply.ts";
 import { decide, listApprovals } from "./commands/approvals.ts";
 import { audit } from "./commands/audit.ts";
+import { exportRun, outputOption } from "./commands/export.ts";
 import { setFreeze } from "./commands/freeze.ts";
 import { init } from "./commands/init.ts";
 import { checkPolicy } from "./commands/policy.ts";
@@ -103,7 +104,7 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
   add(agents, ["versions [agent]", "list what was published, newest first"], LIST, listVersions);
   add(agents, ["diff <from> <to>", "compare two versions, or two agents, by digest"], ONE, diffVersions);
 
-  const runs = root.command("runs").description("list, show, watch, steer and cancel runs");
+  const runs = root.command("runs").description("list, show, watch, export, steer and cancel runs");
   add(
     runs,
     ["list", "list runs, newest first", true],
@@ -112,6 +113,9 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
   );
   add(runs, ["show <id>", "show a run as it stands"], ONE, showRun);
   add(runs, ["watch <id>", "follow a run to its end"], ONE, watchRun);
+  add(runs, ["export <id>", "write an incident report as Markdown"], ["data"], exportRun).addOption(
+    outputOption(),
+  );
   add(runs, ["steer <id> <text>", "tell a run something, for its next turn"], ONE, steerRun);
   add(runs, ["answer <question> <text>", "answer what an agent has asked"], ONE, answerRun);
   add(runs, ["cancel <id>", "cancel a run and everything below it"], ONE, cancelRun);

@@ -20,6 +20,23 @@ export function oneLine(text: string, width: number): string {
   return line.length > width ? `${line.slice(0, width - 1)}…` : line;
 }
 
+const WIDE = /[\p{sc=Han}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff01-\uff60]/u;
+
+/** One line that takes exactly `width` columns. */
+export function fit(text: string, width: number): string {
+  const characters = [...oneLine(text, 2 * width)];
+  const columnsOf = (character = ""): number => (WIDE.test(character) ? 2 : 1);
+  let columns = characters.reduce((sum, character) => sum + columnsOf(character), 0);
+  const end = columns > width ? "…" : "";
+  while (characters.length > 0 && columns + end.length > width) columns -= columnsOf(characters.pop());
+  return characters.join("") + end.padEnd(width - columns);
+}
+
+/** The columns that a drawing may take. */
+export function widthOf({ columns }: NodeJS.WriteStream): number {
+  return Math.min(200, Math.max(60, columns || Number.parseInt(process.env.COLUMNS ?? "", 10) || 80));
+}
+
 export function paint(style: Parameters<typeof styleText>[0], text: string): string {
   return process.stdout.isTTY && process.stderr.isTTY && !process.env.NO_COLOR
     ? styleText(style, text)

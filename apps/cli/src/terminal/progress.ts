@@ -1,9 +1,9 @@
-import { INVOKE_TOOL, parentOf } from "@watchbill/protocol";
-import type { PlanStep, RunEvent } from "@watchbill/sdk";
+import { INVOKE_TOOL } from "@watchbill/protocol";
+import { type RunEvent, Timeline } from "@watchbill/sdk";
 import { createLogUpdate } from "log-update";
-import { note, oneLine, paint } from "./output.ts";
+import { note, oneLine, widthOf } from "./output.ts";
 import { drawPlan } from "./plan.ts";
-import { type Branch, drawTree } from "./tree.ts";
+import { drawWaterfall } from "./waterfall.ts";
 
 export interface Progress {
   show(event: RunEvent): void;
@@ -11,12 +11,9 @@ export interface Progress {
   clear(): void;
 }
 
-interface LiveBranch extends Branch {
-  streamed: string;
-  plan: PlanStep[];
-}
-
-const FRAME_MS = 50;
+const FRAME_MS = 100;
+/** So that the times of what is still going keep counting. */
+const TICK_MS = 1000;
 
 /** What an event says that its agent is doing, if anything. */
 function activity({
@@ -79,43 +76,35 @@ function lines(): Progress {
   };
 }
 
-/** The tree, redrawn in place. */
+/** The waterfall, redrawn in place. */
 function liveTree(): Progress {
   const draw = createLogUpdate(process.stderr, { showCursor: true });
-  const branches = new Map<string, LiveBranch>();
+  const timeline = new Timeline();
   let frame: NodeJS.Timeout | undefined;
+  let tick: NodeJS.Timeout | undefined;
 
-  function branchOf(runId: string): LiveBranch {
-    const known = branches.get(runId);
-    if (known) return known;
-    const branch = { status: "running", label: "", streamed: "", plan: [], children: [] };
-    branches.get(parentOf(runId) ?? "")?.children.push(branch);
-    branches.set(runId, branch);
-    return branch;
+  function redraw(): void {
+    frame = undefined;
+    const height = Math.max(4, (process.stderr.rows || 24) - 2);
+    const within = (rowsMax: number): string[] =>
+      drawWaterfall(timeline, { width: widthOf(process.stderr), rowsMax, live: true });
+    // Some rows have notes below them, and what scrolls off the screen cannot be redrawn.
+    const first = within(height);
+    const rowsMax = Math.max(Math.floor(height / 3), 2 * height - first.length - 1);
+    draw((first.length > height ? within(rowsMax) : first).slice(0, height).join("\n"));
+    clearTimeout(tick);
+    tick = setTimeout(redraw, TICK_MS);
   }
 
   return {
     show(event) {
-      const branch = branchOf(event.runId);
-      const width = Math.max(20, (process.stderr.columns || 80) - event.agentID.length - 20);
-      branch.streamed = event.type === "text_delta" ? (branch.streamed + event.text).slice(-width) : "";
-      const doing = branch.streamed || activity(event);
-      if (doing) branch.label = `${oneLine(event.agentID, 60)}  ${paint("dim", oneLine(doing, width))}`;
-      if (event.type === "plan") branch.plan = event.plan;
-      const step = branch.plan.find(({ step }) => step === event.step);
-      if (step) step.status = event.status ?? "in_progress";
-      branch.notes = event.type === "done" ? [] : drawPlan(branch.plan, width);
-      if (event.approval || event.question) branch.status = "waiting";
-      if (event.type === "approval_decided" || event.type === "question_answered") branch.status = "running";
-      if (event.type === "done") branch.status = event.status ?? "";
-      frame ??= setTimeout(() => {
-        frame = undefined;
-        const [root] = branches.values();
-        if (root) draw(drawTree(root).join("\n"));
-      }, FRAME_MS);
+      timeline.add(event);
+      clearTimeout(tick);
+      frame ??= setTimeout(redraw, FRAME_MS);
     },
     clear() {
       clearTimeout(frame);
+      clearTimeout(tick);
       frame = undefined;
       draw.clear();
     },

@@ -1,16 +1,16 @@
-import { asksForAnybody, describeDemand } from "@watchbill/protocol";
-import type { Action, Approval, Question, Run, Usage } from "@watchbill/sdk";
-import { oneLine, paint, plain } from "./output.ts";
+import { asksForAnybody, describeDemand, isFinal } from "@watchbill/protocol";
+import type { Action, Approval, Question, Run, Timeline } from "@watchbill/sdk";
+import { budgetUsed, count, describeUsage, tokensOf } from "../report/figures.ts";
+import { fit, oneLine, paint, plain, widthOf } from "./output.ts";
 import { drawPlan } from "./plan.ts";
 import { type Branch, drawTree } from "./tree.ts";
+import { drawWaterfall } from "./waterfall.ts";
 
-function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
-}
+export { tokensOf };
 
-export function tokensOf(usage: Usage | undefined): number {
-  return (usage?.inputTokens ?? 0) + (usage?.outputTokens ?? 0);
-}
+/** Room for 200 agents. */
+const ROWS_MAX = 220;
+const WAITING_MAX = 20;
 
 function branchOf({ agentID, status, turns, usage, children }: Run): Branch {
   const detail = `${status}, ${count(turns, "turn")}, ${count(tokensOf(usage), "token")}`;
@@ -22,9 +22,12 @@ function branchOf({ agentID, status, turns, usage, children }: Run): Branch {
 }
 
 function actionLine({ id, state, tool, agentID, decidedBy, arguments: input }: Action): string {
-  const by = decidedBy ? `${agentID}, decided by ${decidedBy}` : agentID;
-  const line = `  ${state.padEnd(9)} ${oneLine(`${tool} ${JSON.stringify(input)}`, 100)}  ${paint("dim", `(${plain(by)})`)}`;
-  return state === "proposed" ? `${line}\n            ${paint("dim", id)}` : line;
+  const room = widthOf(process.stdout) - 12;
+  const call = fit(`${tool} ${JSON.stringify(input)}`, room).trimEnd();
+  const by = `(${oneLine(decidedBy ? `${agentID}, decided by ${decidedBy}` : agentID, 400)})`;
+  const below = "\n".padEnd(13);
+  const line = `  ${state.padEnd(9)} ${call}${call.length + by.length + 2 > room ? below : "  "}${paint("dim", by)}`;
+  return state === "proposed" ? line + below + paint("dim", id) : line;
 }
 
 /** Fenced, so that no value can pass for our own lines. */
@@ -75,21 +78,37 @@ export function describeQuestion({ id, agentID, text, options, expiresAt }: Ques
   ].join("\n");
 }
 
-export function describeRun(run: Run): string {
-  const { id, text, error, actions, approvals, questions, output, plan, usage, traceId } = run;
-  const cost = usage?.costUsd === undefined ? "cost unknown" : `$${usage.costUsd.toFixed(4)}`;
-  const tokens = `${usage?.inputTokens.toLocaleString("en")} in, ${usage?.outputTokens.toLocaleString("en")} out`;
+function budgetLine(run: Run, width: number): string {
+  const used = budgetUsed(run);
+  const line = `Budget  ${used.join(", ")}`;
+  return line.length > width
+    ? `Budget  ${used.slice(0, 2).join(", ")},\n        ${used.slice(2).join(", ")}`
+    : line;
+}
+
+/** With a timeline, the tree has every call in it, as a waterfall. */
+export function describeRun(run: Run, timeline?: Timeline): string {
+  const { id, status, text, error, actions, approvals, questions, output, plan, usage, traceId } = run;
+  const width = widthOf(process.stdout);
+  const tree = timeline ? drawWaterfall(timeline, { width, rowsMax: ROWS_MAX }) : drawTree(branchOf(run));
+  const waiting = [...approvals.map(describeApproval), ...questions.map(describeQuestion)];
   const sections = [
+    timeline && !isFinal(status) && paint("yellow", `No conclusion yet: the run is ${status}.`),
     plain(text),
     output !== undefined && output !== text && `Output\n${plain(JSON.stringify(output, null, 2))}`,
     error && paint("red", plain(`${error.code}: ${error.message}`)),
-    drawTree(branchOf(run)).join("\n"),
-    plan.length > 0 && ["Plan", ...drawPlan(plan, 200)].join("\n"),
+    tree.join("\n"),
+    plan.length > 0 && ["Plan", ...drawPlan(plan, timeline ? width - 10 : 200)].join("\n"),
     actions.length > 0 && ["Actions", ...actions.map(actionLine)].join("\n"),
     run.patch && `Patch\n${plain(run.patch.replace(/\n$/, ""))}`,
-    ...approvals.map(describeApproval),
-    ...questions.map(describeQuestion),
-    [`Run     ${id}`, `Tokens  ${tokens}, ${cost}`, `Trace   ${traceId}`].join("\n"),
+    ...waiting.slice(0, WAITING_MAX),
+    waiting.length > WAITING_MAX && `${waiting.length - WAITING_MAX} more wait. --json has them all.`,
+    [
+      `Run     ${id}`,
+      `Tokens  ${describeUsage(usage)}`,
+      ...(timeline && run.budget ? [budgetLine(run, width)] : []),
+      `Trace   ${traceId}`,
+    ].join("\n"),
   ];
   return sections.filter(Boolean).join("\n\n");
 }

@@ -3,8 +3,6 @@ import { paint } from "./output.ts";
 export interface Branch {
   status: string;
   label: string;
-  /** Lines that go under the label. */
-  notes?: string[];
   children: Branch[];
 }
 
@@ -23,12 +21,11 @@ export function hang(drawings: string[][]): string[] {
   });
 }
 
-export function drawTree({ status, label, notes = [], children }: Branch): string[] {
+export function markOf(status: string): string {
   const [mark, colour] = MARKS[status] ?? ["●", "cyan"];
-  const rail = children.length > 0 ? "│" : " ";
-  return [
-    `${paint(colour, mark)} ${label}`,
-    ...notes.map((line) => rail + line),
-    ...hang(children.map(drawTree)),
-  ];
+  return paint(colour, mark);
+}
+
+export function drawTree({ status, label, children }: Branch): string[] {
+  return [`${markOf(status)} ${label}`, ...hang(children.map(drawTree))];
 }
