@@ -33,6 +33,7 @@ async function twoSpaces(settings = {}) {
     "ops/agent/asker.md": agent("asker", { tools: ["ask_user"] }),
     "ops/agent/lead.md": agent("lead", { canInvokeAgents: ["db/postgres"] }),
     "ops/agent/twin.md": agent("twin"),
+    "ops/agent/broken.md": "---\nid: [\n---\n",
     "db/agent/twin.md": agent("twin"),
     "db/agent/postgres.md": agent("postgres"),
   });
@@ -77,6 +78,7 @@ test("every method, against every role in every scope", async () => {
   // Each target is in ops. `elsewhere` is what the role gets if it is held only in db: a status, or a list without that text.
   const table = {
     listAgents: { role: "viewer", route: "GET agents", elsewhere: "solo" },
+    listProblems: { role: "viewer", route: "GET problems", elsewhere: "broken.md" },
     listVersions: { role: "viewer", route: "GET versions", elsewhere: "ops/" },
     compareVersions: { role: "viewer", route: `GET versions/${solo}/diff/${solo}`, elsewhere: 404 },
     listRuns: { role: "viewer", route: "GET runs", elsewhere: "solo" },

@@ -1,4 +1,5 @@
 import {
+  type Address,
   type AgentDefinition,
   AgentDefinitionSchema,
   AgentNames,
@@ -8,9 +9,11 @@ import {
   CATALOG_CHANGED,
   CatalogSchema,
   CurrentCatalogSchema,
+  CurrentProblemsSchema,
   Fault,
   type Signed,
   SignedSchema,
+  type SpaceProblems,
 } from "@watchbill/protocol";
 import { LRUCache } from "lru-cache";
 import type { Bus } from "./bus.ts";
@@ -32,6 +35,7 @@ const CURRENT_TTL_MS = 1000;
 
 /** Reads what the registry has published, and accepts nothing that it did not sign. */
 export class Definitions {
+  readonly problemsAddress: Address = { ...addresses.definition(""), subject: "wb.definition.problems" };
   readonly #store: Store;
   readonly #keys: Keys;
   readonly #rosters = new LRUCache<string, Roster>({
@@ -75,6 +79,11 @@ export class Definitions {
 
   async bundle(digest: string): Promise<Bundle> {
     return this.#keys.open("registry", BundleSchema, await this.#readSigned(digest));
+  }
+
+  async problems(): Promise<SpaceProblems[]> {
+    const stored = await this.#store.last(this.problemsAddress, SignedSchema);
+    return stored ? this.#keys.open("registry", CurrentProblemsSchema, stored.value).spaces : [];
   }
 
   async #readCurrent(): Promise<Roster> {

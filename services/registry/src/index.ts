@@ -3,6 +3,7 @@ import { codeFolder, every, type Running, type ServiceContext } from "@watchbill
 import { describeAgents, discover, foundBefore, needsDiscovery } from "./discovery.ts";
 import { withLastGood } from "./last-good.ts";
 import { type Loaded, load } from "./load.ts";
+import { publishProblems } from "./problems.ts";
 import { publish } from "./publish.ts";
 import type { LoadOptions, Problem } from "./spaces/index.ts";
 import { watchFolder } from "./watch/index.ts";
@@ -51,11 +52,13 @@ export async function startRegistry(context: ServiceContext, options: RegistryOp
     const reported = new Set(last?.problems.map((problem) => JSON.stringify(problem)));
     for (const problem of loaded.problems)
       if (!reported.has(JSON.stringify(problem))) (options.onProblem ?? logProblem)(problem);
-    const catalog = await publish(context, async (current) => ({
-      ...loaded,
-      workspace,
-      ...(once ? {} : await withLastGood(context, { folder, loaded, current, described })),
-    }));
+    let draft = { ...loaded, workspace };
+    const catalog = await publish(context, async (current) => {
+      if (!once)
+        draft = { ...draft, ...(await withLastGood(context, { folder, loaded, current, described })) };
+      return draft;
+    });
+    await publishProblems(context, { ...draft, folder });
     last = loaded;
     log.info({ catalog, agents: loaded.agents.length }, "published");
   }

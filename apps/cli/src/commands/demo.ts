@@ -102,7 +102,9 @@ export async function demo(invocation: Invocation): Promise<number> {
       env: { ...env, WATCHBILL_CONFIG: settings },
       purpose: "run",
     });
-    return conclude(await using(connection, handleIncident), json);
+    const code = await conclude(await using(connection, handleIncident), json);
+    if (!json) note("\nTo follow runs of your own in a browser, open the link that `watchbill up` prints.");
+    return code;
   } finally {
     await Promise.all([checkout.stop(), scripted.close()]);
     rmSync(folder, { recursive: true, force: true });

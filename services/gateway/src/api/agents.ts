@@ -1,11 +1,11 @@
 import type { ServiceContext } from "@watchbill/platform";
-import { type Api, seesAgent } from "./contract.ts";
+import { type Api, sees, seesAgent } from "./contract.ts";
 import { summarize } from "./summary.ts";
 import { versionsApi } from "./versions.ts";
 
 export function agentsApi(
   context: ServiceContext,
-): Pick<Api, "listAgents" | "listVersions" | "compareVersions"> {
+): Pick<Api, "listAgents" | "listProblems" | "listVersions" | "compareVersions"> {
   const { definitions } = context;
   return {
     ...versionsApi(context),
@@ -16,6 +16,10 @@ export function agentsApi(
         if (seesAgent(caller, qualified))
           agents.push(summarize(await definitions.agent(roster, qualified), digest));
       return { agents };
+    },
+    async listProblems(_, caller) {
+      const seen = (await definitions.problems()).filter(({ space }) => sees(caller, space));
+      return { problems: seen.flatMap(({ problems }) => problems) };
     },
   };
 }

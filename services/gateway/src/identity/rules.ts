@@ -14,6 +14,7 @@ export interface Rule<Request> {
 
 export const RULES: { [Name in keyof Api]: Rule<Parameters<Api[Name]>[0]> } = {
   listAgents: { role: "viewer", scope: "handler" },
+  listProblems: { role: "viewer", scope: "handler" },
   listVersions: { role: "viewer", scope: "handler" },
   compareVersions: { role: "viewer", scope: "handler" },
   listRuns: { role: "viewer", scope: "handler" },

@@ -12,7 +12,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file watchbill/v1/definition.proto.
  */
 export const file_watchbill_v1_definition: GenFile = /*@__PURE__*/
-  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIj0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkSDgoGc291cmNlGAMgASgJIpkFCg9BZ2VudERlZmluaXRpb24SDQoFc3BhY2UYASABKAkSEgoKc3BhY2VfbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRuYW1lGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJEhAKCGNhdGVnb3J5GAYgASgJEhcKD3Byb21wdF90ZW1wbGF0ZRgHIAEoCRIoCgVtb2RlbBgIIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIgCgRtb2RlGAogASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSKgoGYnVkZ2V0GAsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxIrCgV0b29scxgMIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIVCg1ibG9ja2VkX3Rvb2xzGA0gAygJEiEKBWhvb2tzGA4gAygLMhIud2F0Y2hiaWxsLnYxLkhvb2sSIwoGc2tpbGxzGA8gAygLMhMud2F0Y2hiaWxsLnYxLlNraWxsEg4KBmJ1bmRsZRgQIAEoCRIhCgVydWxlcxgRIAMoCzISLndhdGNoYmlsbC52MS5SdWxlEi8KCHByb2dyYW1zGBIgAygLMh0ud2F0Y2hiaWxsLnYxLkRlY2xhcmVkUHJvZ3JhbRIrCghmYWxsYmFjaxgTIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIOCgZ3aW5kb3cYFCABKA0SFQoNb3V0cHV0X3NjaGVtYRgVIAEoCRIQCghwbGFubmluZxgWIAEoCBIjCgRjb2RlGBcgASgLMhUud2F0Y2hiaWxsLnYxLkNvZGVSZWYiGgoJVG9vbE5hbWVzEg0KBW5hbWVzGAEgAygJIiYKB0NvZGVSZWYSCgoCaWQYASABKAkSDwoHdmVyc2lvbhgCIAEoCSJtCgRSdWxlEgoKAmlkGAEgASgJEgwKBHdoZW4YAiABKAkSDwoHdmVyZGljdBgDIAEoCRIOCgZyZWFzb24YBCABKAkSKgoJYXBwcm92ZXJzGAUgASgLMhcud2F0Y2hiaWxsLnYxLkFwcHJvdmVycyI5CglBcHByb3ZlcnMSDQoFcm9sZXMYASADKAkSDgoGZ3JvdXBzGAIgAygJEg0KBWNvdW50GAMgASgNIoEBCg9EZWNsYXJlZFByb2dyYW0SDAoEbmFtZRgBIAEoCRINCgVyZWFkcxgCIAEoCBITCgtzdWJjb21tYW5kcxgDIAMoCRIOCgZ2YWx1ZWQYBCADKAkSDQoFZmxhZ3MYBSADKAkSDgoGd3JpdGVzGAYgAygJEg0KBXdyYXBzGAcgASgIIjkKBVNraWxsEgwKBG5hbWUYASABKAkSEAoIdHJpZ2dlcnMYAiADKAkSEAoIdGVtcGxhdGUYAyABKAkiMQoGQnVuZGxlEicKBWZpbGVzGAEgAygLMhgud2F0Y2hiaWxsLnYxLkJ1bmRsZUZpbGUiPwoKQnVuZGxlRmlsZRIMCgRwYXRoGAEgASgJEg8KB2NvbnRlbnQYAiABKAwSEgoKZXhlY3V0YWJsZRgDIAEoCCKBAQoLTW9kZWxDaG9pY2USEAoIcHJvdmlkZXIYASABKAkSCgoCaWQYAiABKAkSEAoIYmFzZV91cmwYAyABKAkSGAoQYXBpX2tleV92YXJpYWJsZRgEIAEoCRIYCgt0ZW1wZXJhdHVyZRgFIAEoAUgAiAEBQg4KDF90ZW1wZXJhdHVyZSKoAgoMQnVkZ2V0TGltaXRzEhYKCW1heF90dXJucxgBIAEoAUgAiAEBEhcKCm1heF90b2tlbnMYAiABKAFIAYgBARIZCgxtYXhfY29zdF91c2QYAyABKAFIAogBARIYCgttYXhfc2Vjb25kcxgEIAEoAUgDiAEBEhYKCW1heF9kZXB0aBgFIAEoAUgEiAEBEhUKCG1heF9ydW5zGAYgASgBSAWIAQESGQoMbWF4X2NoaWxkcmVuGAcgASgBSAaIAQFCDAoKX21heF90dXJuc0INCgtfbWF4X3Rva2Vuc0IPCg1fbWF4X2Nvc3RfdXNkQg4KDF9tYXhfc2Vjb25kc0IMCgpfbWF4X2RlcHRoQgsKCV9tYXhfcnVuc0IPCg1fbWF4X2NoaWxkcmVuIogECg5Ub29sRGVmaW5pdGlvbhIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhQKDGlucHV0X3NjaGVtYRgDIAEoCRIkCgZlZmZlY3QYBCABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EhYKDnNoZWxsX2FyZ3VtZW50GAUgASgJEg0KBW5hbWVkGAYgASgIEhYKDmFsd2F5c19jb25maXJtGAcgASgIEhIKCnJlYWRzX29ubHkYCCABKAgSKAoHY29tbWFuZBgJIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kSAASLgoKZGVsZWdhdGlvbhgKIAEoCzIYLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uSAASJAoFcHJvc2UYCyABKAsyEy53YXRjaGJpbGwudjEuUHJvc2VIABIkCgVzcGF3bhgMIAEoCzITLndhdGNoYmlsbC52MS5TcGF3bkgAEiQKBWZpbmFsGBEgASgLMhMud2F0Y2hiaWxsLnYxLkZpbmFsSAASKQoIYXNrX3VzZXIYEiABKAsyFS53YXRjaGJpbGwudjEuQXNrVXNlckgAEhAKCHJlc291cmNlGA0gASgJEhEKCW9wZXJhdGlvbhgOIAEoCRIOCgZvcHRfaW4YDyABKAgSEAoIcHJldmlld3MYECABKAhCBgoEa2luZCKqAQoHQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSDQoFcHJvYmUYAiABKAkSFwoPdGltZW91dF9zZWNvbmRzGAMgASgBEh0KFXByb2JlX3RpbWVvdXRfc2Vjb25kcxgEIAEoARIyCgpwYXJhbWV0ZXJzGAUgAygLMh4ud2F0Y2hiaWxsLnYxLkNvbW1hbmRQYXJhbWV0ZXISFAoMcHJlY29uZGl0aW9uGAYgASgJIkkKEENvbW1hbmRQYXJhbWV0ZXISDAoEbmFtZRgBIAEoCRIQCgh2YXJpYWJsZRgCIAEoCRIVCg1kZWZhdWx0X3ZhbHVlGAMgASgJInEKCkRlbGVnYXRpb24SNAoGYWdlbnRzGAEgAygLMiQud2F0Y2hiaWxsLnYxLkRlbGVnYXRpb24uQWdlbnRzRW50cnkaLQoLQWdlbnRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASIdCgVQcm9zZRIUCgxpbnN0cnVjdGlvbnMYASABKAkiBwoFU3Bhd24iBwoFRmluYWwiCQoHQXNrVXNlciLdAgoESG9vaxINCgV0b29scxgBIAMoCRIPCgdtZXNzYWdlGAIgASgJEjEKDGNvbmZpcm1fdXNlchgDIAEoCzIZLndhdGNoYmlsbC52MS5Db25maXJtVXNlckgAEjkKEGNvbmZpcm1fY29tbWFuZHMYBCABKAsyHS53YXRjaGJpbGwudjEuQ29uZmlybUNvbW1hbmRzSAASNwoPdmFsaWRhdGVfb3V0cHV0GAUgASgLMhwud2F0Y2hiaWxsLnYxLlZhbGlkYXRlT3V0cHV0SAASLQoKcmF0ZV9saW1pdBgGIAEoCzIXLndhdGNoYmlsbC52MS5SYXRlTGltaXRIABIoCgdjb25maW5lGAcgASgLMhUud2F0Y2hiaWxsLnYxLkNvbmZpbmVIABIsCgdjb21tYW5kGAggASgLMhkud2F0Y2hiaWxsLnYxLkhvb2tDb21tYW5kSABCBwoFY2hlY2siMwoOVmFsaWRhdGVPdXRwdXQSEQoJbWF4X2J5dGVzGAEgASgBEg4KBnNjaGVtYRgCIAEoCSItCglSYXRlTGltaXQSCwoDbWF4GAEgASgNEhMKC3Blcl9zZWNvbmRzGAIgASgBIhgKB0NvbmZpbmUSDQoFcGF0aHMYASADKAkiRQoLSG9va0NvbW1hbmQSDgoGc2NyaXB0GAEgASgJEhcKD3RpbWVvdXRfc2Vjb25kcxgCIAEoARINCgVhZnRlchgDIAEoCCIxCgtDb25maXJtVXNlchIiCgRmcm9tGAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdCIjCg9Db25maXJtQ29tbWFuZHMSEAoIcGF0dGVybnMYASADKAkqTwoETW9kZRIUChBNT0RFX1VOU1BFQ0lGSUVEEAASDQoJTU9ERV9BVVRPEAESEAoMTU9ERV9BUFBST1ZFEAISEAoMTU9ERV9QUk9QT1NFEAMqkAEKBkVmZmVjdBIWChJFRkZFQ1RfVU5TUEVDSUZJRUQQABIPCgtFRkZFQ1RfUkVBRBABEhQKEEVGRkVDVF9XT1JLU1BBQ0UQAhIVChFFRkZFQ1RfSURFTVBPVEVOVBADEhcKE0VGRkVDVF9SRUNPTkNJTEFCTEUQBBIXChNFRkZFQ1RfSVJSRVZFUlNJQkxFEAViBnByb3RvMw");
+  fileDesc("Ch13YXRjaGJpbGwvdjEvZGVmaW5pdGlvbi5wcm90bxIMd2F0Y2hiaWxsLnYxIkgKB0NhdGFsb2cSKgoGYWdlbnRzGAEgAygLMhoud2F0Y2hiaWxsLnYxLkNhdGFsb2dFbnRyeRIRCgl3b3Jrc3BhY2UYAiABKAkiIAoOQ3VycmVudENhdGFsb2cSDgoGZGlnZXN0GAEgASgJIj4KD0N1cnJlbnRQcm9ibGVtcxIrCgZzcGFjZXMYASADKAsyGy53YXRjaGJpbGwudjEuU3BhY2VQcm9ibGVtcyJLCg1TcGFjZVByb2JsZW1zEg0KBXNwYWNlGAEgASgJEisKCHByb2JsZW1zGAIgAygLMhkud2F0Y2hiaWxsLnYxLkxvYWRQcm9ibGVtIkwKC0xvYWRQcm9ibGVtEgwKBGZpbGUYASABKAkSDAoEbGluZRgCIAEoDRIQCghzZXZlcml0eRgDIAEoCRIPCgdtZXNzYWdlGAQgASgJIj0KDENhdGFsb2dFbnRyeRINCgVhZ2VudBgBIAEoCRIOCgZkaWdlc3QYAiABKAkSDgoGc291cmNlGAMgASgJIpkFCg9BZ2VudERlZmluaXRpb24SDQoFc3BhY2UYASABKAkSEgoKc3BhY2VfbmFtZRgCIAEoCRIKCgJpZBgDIAEoCRIMCgRuYW1lGAQgASgJEhMKC2Rlc2NyaXB0aW9uGAUgASgJEhAKCGNhdGVnb3J5GAYgASgJEhcKD3Byb21wdF90ZW1wbGF0ZRgHIAEoCRIoCgVtb2RlbBgIIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIWCg5tYXhfaXRlcmF0aW9ucxgJIAEoDRIgCgRtb2RlGAogASgOMhIud2F0Y2hiaWxsLnYxLk1vZGUSKgoGYnVkZ2V0GAsgASgLMhoud2F0Y2hiaWxsLnYxLkJ1ZGdldExpbWl0cxIrCgV0b29scxgMIAMoCzIcLndhdGNoYmlsbC52MS5Ub29sRGVmaW5pdGlvbhIVCg1ibG9ja2VkX3Rvb2xzGA0gAygJEiEKBWhvb2tzGA4gAygLMhIud2F0Y2hiaWxsLnYxLkhvb2sSIwoGc2tpbGxzGA8gAygLMhMud2F0Y2hiaWxsLnYxLlNraWxsEg4KBmJ1bmRsZRgQIAEoCRIhCgVydWxlcxgRIAMoCzISLndhdGNoYmlsbC52MS5SdWxlEi8KCHByb2dyYW1zGBIgAygLMh0ud2F0Y2hiaWxsLnYxLkRlY2xhcmVkUHJvZ3JhbRIrCghmYWxsYmFjaxgTIAEoCzIZLndhdGNoYmlsbC52MS5Nb2RlbENob2ljZRIOCgZ3aW5kb3cYFCABKA0SFQoNb3V0cHV0X3NjaGVtYRgVIAEoCRIQCghwbGFubmluZxgWIAEoCBIjCgRjb2RlGBcgASgLMhUud2F0Y2hiaWxsLnYxLkNvZGVSZWYiGgoJVG9vbE5hbWVzEg0KBW5hbWVzGAEgAygJIiYKB0NvZGVSZWYSCgoCaWQYASABKAkSDwoHdmVyc2lvbhgCIAEoCSJtCgRSdWxlEgoKAmlkGAEgASgJEgwKBHdoZW4YAiABKAkSDwoHdmVyZGljdBgDIAEoCRIOCgZyZWFzb24YBCABKAkSKgoJYXBwcm92ZXJzGAUgASgLMhcud2F0Y2hiaWxsLnYxLkFwcHJvdmVycyI5CglBcHByb3ZlcnMSDQoFcm9sZXMYASADKAkSDgoGZ3JvdXBzGAIgAygJEg0KBWNvdW50GAMgASgNIoEBCg9EZWNsYXJlZFByb2dyYW0SDAoEbmFtZRgBIAEoCRINCgVyZWFkcxgCIAEoCBITCgtzdWJjb21tYW5kcxgDIAMoCRIOCgZ2YWx1ZWQYBCADKAkSDQoFZmxhZ3MYBSADKAkSDgoGd3JpdGVzGAYgAygJEg0KBXdyYXBzGAcgASgIIjkKBVNraWxsEgwKBG5hbWUYASABKAkSEAoIdHJpZ2dlcnMYAiADKAkSEAoIdGVtcGxhdGUYAyABKAkiMQoGQnVuZGxlEicKBWZpbGVzGAEgAygLMhgud2F0Y2hiaWxsLnYxLkJ1bmRsZUZpbGUiPwoKQnVuZGxlRmlsZRIMCgRwYXRoGAEgASgJEg8KB2NvbnRlbnQYAiABKAwSEgoKZXhlY3V0YWJsZRgDIAEoCCKBAQoLTW9kZWxDaG9pY2USEAoIcHJvdmlkZXIYASABKAkSCgoCaWQYAiABKAkSEAoIYmFzZV91cmwYAyABKAkSGAoQYXBpX2tleV92YXJpYWJsZRgEIAEoCRIYCgt0ZW1wZXJhdHVyZRgFIAEoAUgAiAEBQg4KDF90ZW1wZXJhdHVyZSKoAgoMQnVkZ2V0TGltaXRzEhYKCW1heF90dXJucxgBIAEoAUgAiAEBEhcKCm1heF90b2tlbnMYAiABKAFIAYgBARIZCgxtYXhfY29zdF91c2QYAyABKAFIAogBARIYCgttYXhfc2Vjb25kcxgEIAEoAUgDiAEBEhYKCW1heF9kZXB0aBgFIAEoAUgEiAEBEhUKCG1heF9ydW5zGAYgASgBSAWIAQESGQoMbWF4X2NoaWxkcmVuGAcgASgBSAaIAQFCDAoKX21heF90dXJuc0INCgtfbWF4X3Rva2Vuc0IPCg1fbWF4X2Nvc3RfdXNkQg4KDF9tYXhfc2Vjb25kc0IMCgpfbWF4X2RlcHRoQgsKCV9tYXhfcnVuc0IPCg1fbWF4X2NoaWxkcmVuIogECg5Ub29sRGVmaW5pdGlvbhIMCgRuYW1lGAEgASgJEhMKC2Rlc2NyaXB0aW9uGAIgASgJEhQKDGlucHV0X3NjaGVtYRgDIAEoCRIkCgZlZmZlY3QYBCABKA4yFC53YXRjaGJpbGwudjEuRWZmZWN0EhYKDnNoZWxsX2FyZ3VtZW50GAUgASgJEg0KBW5hbWVkGAYgASgIEhYKDmFsd2F5c19jb25maXJtGAcgASgIEhIKCnJlYWRzX29ubHkYCCABKAgSKAoHY29tbWFuZBgJIAEoCzIVLndhdGNoYmlsbC52MS5Db21tYW5kSAASLgoKZGVsZWdhdGlvbhgKIAEoCzIYLndhdGNoYmlsbC52MS5EZWxlZ2F0aW9uSAASJAoFcHJvc2UYCyABKAsyEy53YXRjaGJpbGwudjEuUHJvc2VIABIkCgVzcGF3bhgMIAEoCzITLndhdGNoYmlsbC52MS5TcGF3bkgAEiQKBWZpbmFsGBEgASgLMhMud2F0Y2hiaWxsLnYxLkZpbmFsSAASKQoIYXNrX3VzZXIYEiABKAsyFS53YXRjaGJpbGwudjEuQXNrVXNlckgAEhAKCHJlc291cmNlGA0gASgJEhEKCW9wZXJhdGlvbhgOIAEoCRIOCgZvcHRfaW4YDyABKAgSEAoIcHJldmlld3MYECABKAhCBgoEa2luZCKqAQoHQ29tbWFuZBIOCgZzY3JpcHQYASABKAkSDQoFcHJvYmUYAiABKAkSFwoPdGltZW91dF9zZWNvbmRzGAMgASgBEh0KFXByb2JlX3RpbWVvdXRfc2Vjb25kcxgEIAEoARIyCgpwYXJhbWV0ZXJzGAUgAygLMh4ud2F0Y2hiaWxsLnYxLkNvbW1hbmRQYXJhbWV0ZXISFAoMcHJlY29uZGl0aW9uGAYgASgJIkkKEENvbW1hbmRQYXJhbWV0ZXISDAoEbmFtZRgBIAEoCRIQCgh2YXJpYWJsZRgCIAEoCRIVCg1kZWZhdWx0X3ZhbHVlGAMgASgJInEKCkRlbGVnYXRpb24SNAoGYWdlbnRzGAEgAygLMiQud2F0Y2hiaWxsLnYxLkRlbGVnYXRpb24uQWdlbnRzRW50cnkaLQoLQWdlbnRzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4ASIdCgVQcm9zZRIUCgxpbnN0cnVjdGlvbnMYASABKAkiBwoFU3Bhd24iBwoFRmluYWwiCQoHQXNrVXNlciLdAgoESG9vaxINCgV0b29scxgBIAMoCRIPCgdtZXNzYWdlGAIgASgJEjEKDGNvbmZpcm1fdXNlchgDIAEoCzIZLndhdGNoYmlsbC52MS5Db25maXJtVXNlckgAEjkKEGNvbmZpcm1fY29tbWFuZHMYBCABKAsyHS53YXRjaGJpbGwudjEuQ29uZmlybUNvbW1hbmRzSAASNwoPdmFsaWRhdGVfb3V0cHV0GAUgASgLMhwud2F0Y2hiaWxsLnYxLlZhbGlkYXRlT3V0cHV0SAASLQoKcmF0ZV9saW1pdBgGIAEoCzIXLndhdGNoYmlsbC52MS5SYXRlTGltaXRIABIoCgdjb25maW5lGAcgASgLMhUud2F0Y2hiaWxsLnYxLkNvbmZpbmVIABIsCgdjb21tYW5kGAggASgLMhkud2F0Y2hiaWxsLnYxLkhvb2tDb21tYW5kSABCBwoFY2hlY2siMwoOVmFsaWRhdGVPdXRwdXQSEQoJbWF4X2J5dGVzGAEgASgBEg4KBnNjaGVtYRgCIAEoCSItCglSYXRlTGltaXQSCwoDbWF4GAEgASgNEhMKC3Blcl9zZWNvbmRzGAIgASgBIhgKB0NvbmZpbmUSDQoFcGF0aHMYASADKAkiRQoLSG9va0NvbW1hbmQSDgoGc2NyaXB0GAEgASgJEhcKD3RpbWVvdXRfc2Vjb25kcxgCIAEoARINCgVhZnRlchgDIAEoCCIxCgtDb25maXJtVXNlchIiCgRmcm9tGAEgASgOMhQud2F0Y2hiaWxsLnYxLkVmZmVjdCIjCg9Db25maXJtQ29tbWFuZHMSEAoIcGF0dGVybnMYASADKAkqTwoETW9kZRIUChBNT0RFX1VOU1BFQ0lGSUVEEAASDQoJTU9ERV9BVVRPEAESEAoMTU9ERV9BUFBST1ZFEAISEAoMTU9ERV9QUk9QT1NFEAMqkAEKBkVmZmVjdBIWChJFRkZFQ1RfVU5TUEVDSUZJRUQQABIPCgtFRkZFQ1RfUkVBRBABEhQKEEVGRkVDVF9XT1JLU1BBQ0UQAhIVChFFRkZFQ1RfSURFTVBPVEVOVBADEhcKE0VGRkVDVF9SRUNPTkNJTEFCTEUQBBIXChNFRkZFQ1RfSVJSRVZFUlNJQkxFEAViBnByb3RvMw");
 
 /**
  * Everything that a tree pins when it starts.
@@ -60,6 +60,85 @@ export const CurrentCatalogSchema: GenMessage<CurrentCatalog> = /*@__PURE__*/
   messageDesc(file_watchbill_v1_definition, 1);
 
 /**
+ * What the registry could not load when it last read the spaces.
+ *
+ * @generated from message watchbill.v1.CurrentProblems
+ */
+export type CurrentProblems = Message<"watchbill.v1.CurrentProblems"> & {
+  /**
+   * @generated from field: repeated watchbill.v1.SpaceProblems spaces = 1;
+   */
+  spaces: SpaceProblems[];
+};
+
+/**
+ * Describes the message watchbill.v1.CurrentProblems.
+ * Use `create(CurrentProblemsSchema)` to create a new message.
+ */
+export const CurrentProblemsSchema: GenMessage<CurrentProblems> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 2);
+
+/**
+ * @generated from message watchbill.v1.SpaceProblems
+ */
+export type SpaceProblems = Message<"watchbill.v1.SpaceProblems"> & {
+  /**
+   * Empty for the files that belong to no space.
+   *
+   * @generated from field: string space = 1;
+   */
+  space: string;
+
+  /**
+   * @generated from field: repeated watchbill.v1.LoadProblem problems = 2;
+   */
+  problems: LoadProblem[];
+};
+
+/**
+ * Describes the message watchbill.v1.SpaceProblems.
+ * Use `create(SpaceProblemsSchema)` to create a new message.
+ */
+export const SpaceProblemsSchema: GenMessage<SpaceProblems> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 3);
+
+/**
+ * @generated from message watchbill.v1.LoadProblem
+ */
+export type LoadProblem = Message<"watchbill.v1.LoadProblem"> & {
+  /**
+   * Relative to the folder of spaces.
+   *
+   * @generated from field: string file = 1;
+   */
+  file: string;
+
+  /**
+   * @generated from field: uint32 line = 2;
+   */
+  line: number;
+
+  /**
+   * error or warning. After an error, the file is not loaded.
+   *
+   * @generated from field: string severity = 3;
+   */
+  severity: string;
+
+  /**
+   * @generated from field: string message = 4;
+   */
+  message: string;
+};
+
+/**
+ * Describes the message watchbill.v1.LoadProblem.
+ * Use `create(LoadProblemSchema)` to create a new message.
+ */
+export const LoadProblemSchema: GenMessage<LoadProblem> = /*@__PURE__*/
+  messageDesc(file_watchbill_v1_definition, 4);
+
+/**
  * @generated from message watchbill.v1.CatalogEntry
  */
 export type CatalogEntry = Message<"watchbill.v1.CatalogEntry"> & {
@@ -88,7 +167,7 @@ export type CatalogEntry = Message<"watchbill.v1.CatalogEntry"> & {
  * Use `create(CatalogEntrySchema)` to create a new message.
  */
 export const CatalogEntrySchema: GenMessage<CatalogEntry> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 2);
+  messageDesc(file_watchbill_v1_definition, 5);
 
 /**
  * @generated from message watchbill.v1.AgentDefinition
@@ -233,7 +312,7 @@ export type AgentDefinition = Message<"watchbill.v1.AgentDefinition"> & {
  * Use `create(AgentDefinitionSchema)` to create a new message.
  */
 export const AgentDefinitionSchema: GenMessage<AgentDefinition> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 3);
+  messageDesc(file_watchbill_v1_definition, 6);
 
 /**
  * @generated from message watchbill.v1.ToolNames
@@ -250,7 +329,7 @@ export type ToolNames = Message<"watchbill.v1.ToolNames"> & {
  * Use `create(ToolNamesSchema)` to create a new message.
  */
 export const ToolNamesSchema: GenMessage<ToolNames> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 4);
+  messageDesc(file_watchbill_v1_definition, 7);
 
 /**
  * @generated from message watchbill.v1.CodeRef
@@ -272,7 +351,7 @@ export type CodeRef = Message<"watchbill.v1.CodeRef"> & {
  * Use `create(CodeRefSchema)` to create a new message.
  */
 export const CodeRefSchema: GenMessage<CodeRef> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 5);
+  messageDesc(file_watchbill_v1_definition, 8);
 
 /**
  * @generated from message watchbill.v1.Rule
@@ -313,7 +392,7 @@ export type Rule = Message<"watchbill.v1.Rule"> & {
  * Use `create(RuleSchema)` to create a new message.
  */
 export const RuleSchema: GenMessage<Rule> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 6);
+  messageDesc(file_watchbill_v1_definition, 9);
 
 /**
  * Who must approve: this many people, each with one of the roles or groups. With neither, any approver.
@@ -342,7 +421,7 @@ export type Approvers = Message<"watchbill.v1.Approvers"> & {
  * Use `create(ApproversSchema)` to create a new message.
  */
 export const ApproversSchema: GenMessage<Approvers> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 7);
+  messageDesc(file_watchbill_v1_definition, 10);
 
 /**
  * What a space tells the gate about a program that is not in the gate's table.
@@ -397,7 +476,7 @@ export type DeclaredProgram = Message<"watchbill.v1.DeclaredProgram"> & {
  * Use `create(DeclaredProgramSchema)` to create a new message.
  */
 export const DeclaredProgramSchema: GenMessage<DeclaredProgram> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 8);
+  messageDesc(file_watchbill_v1_definition, 11);
 
 /**
  * Instructions that join the prompt when the request has one of the triggers.
@@ -426,7 +505,7 @@ export type Skill = Message<"watchbill.v1.Skill"> & {
  * Use `create(SkillSchema)` to create a new message.
  */
 export const SkillSchema: GenMessage<Skill> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 9);
+  messageDesc(file_watchbill_v1_definition, 12);
 
 /**
  * A space's supporting files. The sandbox has them, read-only, at /skills, /tools and /hooks.
@@ -447,7 +526,7 @@ export type Bundle = Message<"watchbill.v1.Bundle"> & {
  * Use `create(BundleSchema)` to create a new message.
  */
 export const BundleSchema: GenMessage<Bundle> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 10);
+  messageDesc(file_watchbill_v1_definition, 13);
 
 /**
  * @generated from message watchbill.v1.BundleFile
@@ -476,7 +555,7 @@ export type BundleFile = Message<"watchbill.v1.BundleFile"> & {
  * Use `create(BundleFileSchema)` to create a new message.
  */
 export const BundleFileSchema: GenMessage<BundleFile> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 11);
+  messageDesc(file_watchbill_v1_definition, 14);
 
 /**
  * @generated from message watchbill.v1.ModelChoice
@@ -519,7 +598,7 @@ export type ModelChoice = Message<"watchbill.v1.ModelChoice"> & {
  * Use `create(ModelChoiceSchema)` to create a new message.
  */
 export const ModelChoiceSchema: GenMessage<ModelChoice> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 12);
+  messageDesc(file_watchbill_v1_definition, 15);
 
 /**
  * Narrows a budget. A limit that is absent leaves it as it was.
@@ -568,7 +647,7 @@ export type BudgetLimits = Message<"watchbill.v1.BudgetLimits"> & {
  * Use `create(BudgetLimitsSchema)` to create a new message.
  */
 export const BudgetLimitsSchema: GenMessage<BudgetLimits> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 13);
+  messageDesc(file_watchbill_v1_definition, 16);
 
 /**
  * @generated from message watchbill.v1.ToolDefinition
@@ -695,7 +774,7 @@ export type ToolDefinition = Message<"watchbill.v1.ToolDefinition"> & {
  * Use `create(ToolDefinitionSchema)` to create a new message.
  */
 export const ToolDefinitionSchema: GenMessage<ToolDefinition> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 14);
+  messageDesc(file_watchbill_v1_definition, 17);
 
 /**
  * Bash source that finds each argument in a variable, so that no argument is ever parsed as source.
@@ -745,7 +824,7 @@ export type Command = Message<"watchbill.v1.Command"> & {
  * Use `create(CommandSchema)` to create a new message.
  */
 export const CommandSchema: GenMessage<Command> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 15);
+  messageDesc(file_watchbill_v1_definition, 18);
 
 /**
  * @generated from message watchbill.v1.CommandParameter
@@ -774,7 +853,7 @@ export type CommandParameter = Message<"watchbill.v1.CommandParameter"> & {
  * Use `create(CommandParameterSchema)` to create a new message.
  */
 export const CommandParameterSchema: GenMessage<CommandParameter> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 16);
+  messageDesc(file_watchbill_v1_definition, 19);
 
 /**
  * @generated from message watchbill.v1.Delegation
@@ -793,7 +872,7 @@ export type Delegation = Message<"watchbill.v1.Delegation"> & {
  * Use `create(DelegationSchema)` to create a new message.
  */
 export const DelegationSchema: GenMessage<Delegation> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 17);
+  messageDesc(file_watchbill_v1_definition, 20);
 
 /**
  * A tool that is only described. A child of the caller follows the description, with the caller's tools.
@@ -812,7 +891,7 @@ export type Prose = Message<"watchbill.v1.Prose"> & {
  * Use `create(ProseSchema)` to create a new message.
  */
 export const ProseSchema: GenMessage<Prose> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 18);
+  messageDesc(file_watchbill_v1_definition, 21);
 
 /**
  * Starts a child that the model describes, or a fork of the caller: {task, name?, systemPrompt?, tools?, fork?}.
@@ -827,7 +906,7 @@ export type Spawn = Message<"watchbill.v1.Spawn"> & {
  * Use `create(SpawnSchema)` to create a new message.
  */
 export const SpawnSchema: GenMessage<Spawn> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 19);
+  messageDesc(file_watchbill_v1_definition, 22);
 
 /**
  * Ends the run: {answer}. An agent that has this tool can end in no other way.
@@ -842,7 +921,7 @@ export type Final = Message<"watchbill.v1.Final"> & {
  * Use `create(FinalSchema)` to create a new message.
  */
 export const FinalSchema: GenMessage<Final> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 20);
+  messageDesc(file_watchbill_v1_definition, 23);
 
 /**
  * Waits for a person: {question, options?}.
@@ -857,7 +936,7 @@ export type AskUser = Message<"watchbill.v1.AskUser"> & {
  * Use `create(AskUserSchema)` to create a new message.
  */
 export const AskUserSchema: GenMessage<AskUser> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 21);
+  messageDesc(file_watchbill_v1_definition, 24);
 
 /**
  * @generated from message watchbill.v1.Hook
@@ -922,7 +1001,7 @@ export type Hook = Message<"watchbill.v1.Hook"> & {
  * Use `create(HookSchema)` to create a new message.
  */
 export const HookSchema: GenMessage<Hook> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 22);
+  messageDesc(file_watchbill_v1_definition, 25);
 
 /**
  * @generated from message watchbill.v1.ValidateOutput
@@ -948,7 +1027,7 @@ export type ValidateOutput = Message<"watchbill.v1.ValidateOutput"> & {
  * Use `create(ValidateOutputSchema)` to create a new message.
  */
 export const ValidateOutputSchema: GenMessage<ValidateOutput> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 23);
+  messageDesc(file_watchbill_v1_definition, 26);
 
 /**
  * Counted over all runs of the agent that has the hook, and their descendants.
@@ -974,7 +1053,7 @@ export type RateLimit = Message<"watchbill.v1.RateLimit"> & {
  * Use `create(RateLimitSchema)` to create a new message.
  */
 export const RateLimitSchema: GenMessage<RateLimit> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 24);
+  messageDesc(file_watchbill_v1_definition, 27);
 
 /**
  * @generated from message watchbill.v1.Confine
@@ -993,7 +1072,7 @@ export type Confine = Message<"watchbill.v1.Confine"> & {
  * Use `create(ConfineSchema)` to create a new message.
  */
 export const ConfineSchema: GenMessage<Confine> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 25);
+  messageDesc(file_watchbill_v1_definition, 28);
 
 /**
  * Bash that runs in the sandbox, and blocks the call or its result.
@@ -1022,7 +1101,7 @@ export type HookCommand = Message<"watchbill.v1.HookCommand"> & {
  * Use `create(HookCommandSchema)` to create a new message.
  */
 export const HookCommandSchema: GenMessage<HookCommand> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 26);
+  messageDesc(file_watchbill_v1_definition, 29);
 
 /**
  * @generated from message watchbill.v1.ConfirmUser
@@ -1041,7 +1120,7 @@ export type ConfirmUser = Message<"watchbill.v1.ConfirmUser"> & {
  * Use `create(ConfirmUserSchema)` to create a new message.
  */
 export const ConfirmUserSchema: GenMessage<ConfirmUser> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 27);
+  messageDesc(file_watchbill_v1_definition, 30);
 
 /**
  * @generated from message watchbill.v1.ConfirmCommands
@@ -1060,7 +1139,7 @@ export type ConfirmCommands = Message<"watchbill.v1.ConfirmCommands"> & {
  * Use `create(ConfirmCommandsSchema)` to create a new message.
  */
 export const ConfirmCommandsSchema: GenMessage<ConfirmCommands> = /*@__PURE__*/
-  messageDesc(file_watchbill_v1_definition, 28);
+  messageDesc(file_watchbill_v1_definition, 31);
 
 /**
  * Ordered from the loosest to the strictest.
