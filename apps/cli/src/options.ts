@@ -43,7 +43,9 @@ export const OPTIONS = {
   followUp: () => new Option("--follow-up <id>", "continue the conversation of a finished run"),
   context: () => new Option("--context <json>", "the dispatch's context").argParser(parseJson),
   host: () =>
-    new Option("--host <address>", "where the gateway listens").default("127.0.0.1").env("WATCHBILL_HOST"),
+    new Option("--host <address>", "where the gateway and the admin port listen")
+      .default("127.0.0.1")
+      .env("WATCHBILL_HOST"),
   port: () =>
     new Option(
       "--port <number>",

@@ -19,7 +19,7 @@ export { eventsOf, publishEvent } from "./events.ts";
 export { fold } from "./fold.ts";
 export { readFreezes } from "./freezes.ts";
 export { watchStorage } from "./high-water.ts";
-export { Journal, readStarted } from "./journal.ts";
+export { Journal, readStarted, type StoredBatch } from "./journal.ts";
 export { listFinished, listStarted } from "./lists.ts";
 export { keepRejection } from "./rejections.ts";
 export { resultMessage } from "./result.ts";

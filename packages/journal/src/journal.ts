@@ -3,6 +3,7 @@ import type { ServiceContext } from "@watchbill/platform";
 import {
   type Address,
   addresses,
+  type Batch,
   BatchSchema,
   type Entry,
   type Started,
@@ -14,7 +15,21 @@ import { eventsOf, publishEvent } from "./events.ts";
 import { fold } from "./fold.ts";
 import { freshState, type RunState } from "./state.ts";
 
-type Context = Pick<ServiceContext, "store" | "bus">;
+export interface StoredBatch {
+  started: Started;
+  batch: Batch;
+  /** Whether the run had gone over to its fallback model before this batch. */
+  fellBack: boolean;
+}
+
+interface Context extends Pick<ServiceContext, "store" | "bus"> {
+  /** Hears of each batch that this process has stored, once. */
+  onStored?(stored: StoredBatch): void;
+}
+
+function fallsBack({ kind }: Entry): boolean {
+  return kind.case === "modelFailed" && kind.value.fallsBack;
+}
 
 /** One run's entries. Every append names the last one that it has seen, so only one writer can go on. */
 export class Journal {
@@ -75,11 +90,13 @@ export class Journal {
       agentId,
       atMs: Date.now(),
     });
+    const fellBack = this.run.fellBack && !value.entries.some(fallsBack);
     const seq = await this.#context.store.append(this.#address, BatchSchema, { value, afterSeq: this.#seq });
     if (seq === undefined) return false;
     this.#seq = seq;
     this.owner = owner;
     for (const event of eventsOf(this.run.started.id, value)) publishEvent(this.#context.bus, event);
+    this.#context.onStored?.({ started: this.run.started, batch: value, fellBack });
     return true;
   }
 }

@@ -1,3 +1,4 @@
+export { adminPortOf, serveAdmin } from "./admin-port.ts";
 export {
   type Bus,
   connectBus,
@@ -21,6 +22,8 @@ export type { Definitions, Roster } from "./definitions.ts";
 export { digestOf } from "./digest.ts";
 export { every } from "./every.ts";
 export type { Log } from "./log.ts";
+export { type Gauge, type Labels, type Metrics, type Recorder, SCRAPE_TYPE } from "./metrics/contract.ts";
+export { openMetrics } from "./metrics/index.ts";
 export { OUTAGE_MS, persist } from "./persist.ts";
 export { type Disposal, follow, type Worker, work } from "./queue.ts";
 export { readOrCreate } from "./secret-file.ts";

@@ -4,9 +4,12 @@ import { type Bus, connectBus, type NatsAccess } from "./bus.ts";
 import { Definitions } from "./definitions.ts";
 import { type Keys, loadKeys } from "./keys.ts";
 import { createLog, type Log } from "./log.ts";
+import type { Metrics } from "./metrics/contract.ts";
+import { processMetrics } from "./metrics/index.ts";
 import { RpcClient } from "./rpc-client.ts";
 import { RpcServer } from "./rpc-server.ts";
 import type { Env, Settings } from "./settings.ts";
+import { sharing } from "./sharing.ts";
 import { Store } from "./store.ts";
 import { ensureStreams } from "./topology.ts";
 import { randomHex } from "./traceparent.ts";
@@ -33,12 +36,18 @@ export interface ServiceContext {
   keys: Keys;
   definitions: Definitions;
   tracer: Tracer;
+  /** Absent if nobody could read them. */
+  metrics?: Metrics;
   log: Log;
 }
 
 export interface Running {
   stop(): Promise<void>;
+  /** For a whole service: whether NATS answers it. */
+  isReady?(): Promise<boolean>;
 }
+
+const PING_MS = 800;
 
 export async function startService<Service extends Running>(
   name: ServiceName,
@@ -76,11 +85,23 @@ export async function startService<Service extends Running>(
       keys,
       definitions,
       tracer,
+      metrics: processMetrics(),
       log,
     });
     await bus.nats.flush();
     log.info({ instance }, "ready");
-    return { ...service, closed: bus.nats.closed(), stop: () => service.stop().finally(close) };
+    const ping = sharing(() =>
+      bus.nats.rtt().then(
+        () => true,
+        () => false,
+      ),
+    );
+    return {
+      ...service,
+      isReady: () => Promise.race([ping(), sleep(PING_MS, false, { ref: false })]),
+      closed: bus.nats.closed(),
+      stop: () => service.stop().finally(close),
+    };
   } catch (error) {
     await close();
     throw error;

@@ -19,9 +19,10 @@ export async function startOperator(
   service: ServiceContext,
   { env, published }: OperatorOptions,
 ): Promise<Running> {
-  const { bus, store, server, settings, log } = service;
+  const { bus, store, server, settings, metrics, log } = service;
   const models = createModels({ env, ...settings.models });
-  const context = { ...service, models, programs: await servePrograms(service) };
+  const onStored = metrics && (await import("./metrics.ts")).countStored(service, metrics);
+  const context = { ...service, onStored, models, programs: await servePrograms(service) };
   await published;
   const custody = new Custody(context);
 

@@ -1,4 +1,11 @@
-import { loadSettings, natsAccess } from "@watchbill/platform";
+import {
+  adminPortOf,
+  loadSettings,
+  natsAccess,
+  openMetrics,
+  type Running,
+  serveAdmin,
+} from "@watchbill/platform";
 import { Fault, MODES, type ServiceName } from "@watchbill/protocol";
 import { DataFolder } from "../data-folder.ts";
 import { publicPorts, startNamed } from "../services.ts";
@@ -20,6 +27,14 @@ export async function serve(
   const stopping = askedToStop();
   const asked = checkSetup(invocation);
   const settings = loadSettings(env, asked.mode && MODES[asked.mode]);
+  const adminPort = adminPortOf(env);
+  const scraped = name === "gateway" || adminPort !== undefined;
+  const metrics = await openMetrics(`watchbill-${name}`, { env, scraped });
+  let serving: Running | undefined;
+  const isReady = async (): Promise<boolean> => (await serving?.isReady?.()) ?? false;
+  // Open from before the start until after the stop, so that neither is taken for a crash.
+  const admin =
+    adminPort === undefined ? undefined : await serveAdmin(name, { host, port: adminPort, env, isReady });
   const service = await startNamed(name, env.NATS_URL, {
     data: new DataFolder(invocation.data, env),
     setup: { ...asked, spaces: asked.spaces ?? defaultSpaces(invocation.packageRoot) },
@@ -30,6 +45,7 @@ export async function serve(
     stopGraceMs: STOP_GRACE_MS,
     env,
   });
+  serving = service;
 
   const shutOut = service.closed.then((why) => {
     throw new Fault(
@@ -38,6 +54,8 @@ export async function serve(
     );
   });
   await Promise.race([stopping, shutOut]);
+  serving = undefined;
   await service.stop();
+  await Promise.all([metrics?.stop(), admin?.stop()]);
   return 0;
 }

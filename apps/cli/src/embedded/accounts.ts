@@ -99,6 +99,11 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
       "_R_.>",
       ...api("STREAM.MSG.GET", [...trees, ...FOLLOWED, streams.rejections]),
       ...api("STREAM.INFO", [...FOLLOWED, streams.rejections]),
+      // For the metrics of the queues. It cannot take their messages.
+      ...[streams.intake, streams.work].flatMap((name) => [
+        ...["STREAM.INFO", "STREAM.MSG.GET"].flatMap((verb) => api(verb, [name])),
+        `$JS.API.CONSUMER.INFO.${name}.*`,
+      ]),
       ...api("STREAM.PURGE", [streams.incidents, streams.deliveries]),
       ...trees.flatMap((name) =>
         ["CREATE", "MSG.NEXT", "DELETE"].map((verb) => `$JS.API.CONSUMER.${verb}.${name}.>`),

@@ -1,5 +1,5 @@
 import { closeSync, existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { type NatsAccess, pinnedTo, type Running } from "@watchbill/platform";
+import { type NatsAccess, openMetrics, pinnedTo, type Running } from "@watchbill/platform";
 import { required, type ServiceName } from "@watchbill/protocol";
 import { tryLock } from "fs-native-extensions";
 import type { DataFolder } from "../data-folder.ts";
@@ -89,6 +89,8 @@ export async function tryStartInstance(
 
   try {
     unadvertise();
+    const metrics =
+      purpose === "look" ? undefined : await openMetrics("watchbill", { env, scraped: purpose === "up" });
     const port = http.port && http.port + 1;
     const nats = await startNatsServer({
       data,
@@ -98,7 +100,7 @@ export async function tryStartInstance(
       tls: http.tls,
       maxBytes: settings.storage.maxBytes,
     });
-    started.push([nats]);
+    started.push(metrics ? [nats, metrics] : [nats]);
 
     const certFile = http.tls?.certFile;
     const natsAccess = certFile
