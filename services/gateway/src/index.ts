@@ -11,6 +11,7 @@ import { createApi } from "./api/index.ts";
 import { startDeliveries } from "./deliveries/index.ts";
 import { serveHttp } from "./http/server.ts";
 import { authenticator, guarded } from "./identity/index.ts";
+import { metricsRoutes } from "./metrics.ts";
 import { serveNats } from "./nats.ts";
 import { renewCertificates } from "./port.ts";
 import { startSlack } from "./slack/index.ts";
@@ -58,7 +59,7 @@ export async function startGateway(
     const alerts = kept(await startAlerts(context));
     const slack = kept(await startSlack(context));
     kept(await startDeliveries(context, slack.destinations));
-    const more = [alerts.addRoutes];
+    const more = [alerts.addRoutes, metricsRoutes(context)];
     // These two are imported here, so that a command that starts a gateway for itself does not wait for them.
     if (consoleFolder) more.push((await import("./console/index.ts")).consoleRoutes(context, consoleFolder));
     const http = kept(await serveHttp(context, { host, port, certificate, more }));
