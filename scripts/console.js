@@ -13,7 +13,7 @@ export async function buildConsole() {
     loader: { ".svg": "copy" },
     bundle: true,
     format: "esm",
-    target: ["chrome120", "firefox120", "safari17"],
+    target: ["chrome123", "firefox125", "safari17.5"],
     minify: true,
     metafile: true,
     logLevel: "warning",
