@@ -53,9 +53,10 @@ function nextAfter({ fallsBack, retryAtMs }: ModelFailed): string {
   return retryAtMs === undefined ? "give_up" : "retry";
 }
 
-/** A call that a person was asked about was counted then. */
+/** A call that a person has decided was counted when they were asked. */
 function countVerdict(count: Instruments, grounds: Grounds | undefined): void {
-  if (grounds && grounds.verdict !== "ask") count.verdicts(1, { verdict: grounds.verdict });
+  if (!grounds || grounds.verdict === "ask" || grounds.decidedBy.length > 0) return;
+  count.verdicts(1, { verdict: grounds.verdict });
 }
 
 function countCall(count: Instruments, settled: Settled, definition: AgentDefinition | undefined): void {
