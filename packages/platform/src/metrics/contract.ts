@@ -1,6 +1,6 @@
 export type Labels = Record<string, string>;
 
-export interface Measure {
+interface Measure {
   name: string;
   /** "s", "By", or what is counted, in braces. */
   unit: string;
