@@ -1,5 +1,4 @@
 import {
-  type Address,
   type AgentDefinition,
   AgentDefinitionSchema,
   AgentNames,
@@ -35,7 +34,6 @@ const CURRENT_TTL_MS = 1000;
 
 /** Reads what the registry has published, and accepts nothing that it did not sign. */
 export class Definitions {
-  readonly problemsAddress: Address = { ...addresses.definition(""), subject: "wb.definition.problems" };
   readonly #store: Store;
   readonly #keys: Keys;
   readonly #rosters = new LRUCache<string, Roster>({
@@ -82,7 +80,7 @@ export class Definitions {
   }
 
   async problems(): Promise<SpaceProblems[]> {
-    const stored = await this.#store.last(this.problemsAddress, SignedSchema);
+    const stored = await this.#store.last(addresses.problems, SignedSchema);
     return stored ? this.#keys.open("registry", CurrentProblemsSchema, stored.value).spaces : [];
   }
 

@@ -63,6 +63,11 @@ function inTree(rootId: string, rest: string): Address {
   return { stream, subject: `${tree}.${rest}`, overflow: { stream, subject: `${tree}.content` } };
 }
 
+const definitions = {
+  stream: streams.definitions,
+  overflow: { stream: streams.definitions, subject: "wb.definition.content" },
+};
+
 export const addresses = {
   record: (kind: TreeRecordKind, id: string): Address => inTree(rootOf(id), `${kind}.${id}`),
   records: (kind: TreeRecordKind | "*", rootId: string): Address => inTree(rootId, `${kind}.*`),
@@ -78,12 +83,9 @@ export const addresses = {
   incident: (key: string): Address => ({ stream: streams.incidents, subject: `wb.incident.${key}` }),
   delivery: (key: string): Address => ({ stream: streams.deliveries, subject: `wb.delivery.${key}` }),
   rateWindow: (digest: string): Address => ({ stream: streams.rates, subject: `wb.rate.${digest}` }),
-  definition: (digest: string): Address => ({
-    stream: streams.definitions,
-    subject: `wb.definition.digest.${digest}`,
-    overflow: { stream: streams.definitions, subject: "wb.definition.content" },
-  }),
+  definition: (digest: string): Address => ({ ...definitions, subject: `wb.definition.digest.${digest}` }),
   currentCatalog: { stream: streams.definitions, subject: "wb.definition.current" } satisfies Address,
+  problems: { ...definitions, subject: "wb.definition.problems" } satisfies Address,
   freezes: { stream: streams.freezes, subject: "wb.freezes" } satisfies Address,
   rejections: { stream: streams.rejections, subject: "wb.rejection" } satisfies Address,
 };

@@ -1,7 +1,14 @@
 import { join, relative, resolve, sep } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { CODE, codeFolder, type ServiceContext } from "@watchbill/platform";
-import { CurrentProblemsSchema, excerpt, isFault, SignedSchema, splitName } from "@watchbill/protocol";
+import {
+  addresses,
+  CurrentProblemsSchema,
+  excerpt,
+  isFault,
+  SignedSchema,
+  splitName,
+} from "@watchbill/protocol";
 import type { Problem } from "./spaces/index.ts";
 import { findSpaces } from "./spaces/layout.ts";
 import { isInside } from "./spaces/source/files.ts";
@@ -45,9 +52,9 @@ function bounded(problems: Problem[]): Problem[] {
 
 /** Keeps them beside the catalog and out of it, so that they make no version. */
 export async function publishProblems(context: ServiceContext, findings: Findings): Promise<void> {
-  const { store, keys, settings, definitions } = context;
+  const { store, keys, settings } = context;
   const { folder, problems } = findings;
-  const before = await store.last(definitions.problemsAddress, SignedSchema);
+  const before = await store.last(addresses.problems, SignedSchema);
   if (!before && problems.length === 0) return;
 
   const spaceOf = await spaceFinder(findings, codeFolder(settings));
@@ -68,7 +75,7 @@ export async function publishProblems(context: ServiceContext, findings: Finding
   }));
   const signed = keys.sign(CurrentProblemsSchema, create(CurrentProblemsSchema, { spaces }));
   if (before && !Buffer.compare(before.value.signature, signed.signature)) return;
-  await store.push(definitions.problemsAddress, SignedSchema, signed).catch((error: unknown) => {
+  await store.push(addresses.problems, SignedSchema, signed).catch((error: unknown) => {
     // The catalog is in force, so this is no reason to stop.
     if (!isFault(error, "STORAGE_FULL")) throw error;
     context.log.warn({ err: error }, "the list of problems is out of date");

@@ -1,7 +1,7 @@
 import { rootOf } from "@watchbill/protocol";
 import type { Client, Paging, RunFilter } from "@watchbill/sdk";
 import { conclude, follow } from "../follow.ts";
-import { type History, readHistory } from "../report/history.ts";
+import { readHistory } from "../report/history.ts";
 import { note, oneLine, print, printData, table } from "../terminal/output.ts";
 import { personAtTerminal } from "../terminal/question.ts";
 import { describeRun, tokensOf } from "../terminal/report.ts";
@@ -39,16 +39,10 @@ export async function listRuns(invocation: Invocation & RunFilter): Promise<numb
   return 0;
 }
 
-async function historyOf(client: Client, id: string): Promise<History> {
-  const history = await readHistory(client, id);
-  if (history.partial) note("The gateway did not send the latest events, so the waterfall lacks them.");
-  return history;
-}
-
 export async function showRun(id: string, invocation: Invocation): Promise<number> {
   if (invocation.json) printData(await look(invocation, (client) => client.run(id)));
   else {
-    const { run, timeline } = await look(invocation, (client) => historyOf(client, id));
+    const { run, timeline } = await look(invocation, (client) => readHistory(client, id));
     print(describeRun(run, timeline));
   }
   return 0;
@@ -59,7 +53,7 @@ export function watchRun(id: string, invocation: Invocation): Promise<number> {
     const run = await follow(connection, id, { decider: personAtTerminal() });
     if (invocation.json) return conclude(run, true);
     // Following stops as soon as it knows that the run is stuck, which may be early in its events.
-    const { timeline } = await connection.ask((client) => historyOf(client, id));
+    const { timeline } = await connection.ask((client) => readHistory(client, id));
     return conclude(run, false, timeline);
   });
 }

@@ -104,7 +104,7 @@ function cost(run: Run): Part[] {
 }
 
 export async function incidentReport(connection: Connection, id: string): Promise<string> {
-  const { run, timeline, partial } = await connection.ask((client) => readHistory(client, id));
+  const { run, timeline } = await connection.ask((client) => readHistory(client, id));
   const lane = timeline.lanes.get(id);
   const steps = lane ? flatten(stepOf(lane)).sort((a, b) => a.startMs - b.startMs) : [];
   const plan = run.plan.map(
@@ -117,7 +117,7 @@ export async function incidentReport(connection: Connection, id: string): Promis
     ...section("Conclusion", ...conclusion(run)),
     ...section("Actions", actions(run)),
     ...section("Plan", plan.join("\n")),
-    ...section("Timeline", ...chronicle(steps), partial && "The gateway did not send the latest events."),
+    ...section("Timeline", ...chronicle(steps)),
     ...section("Cost", ...cost(run)),
     ...section("Patch", run.patch && fence(run.patch, "diff")),
     ...section("Evidence", ...(await gatherEvidence(connection, steps))),

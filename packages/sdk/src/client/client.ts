@@ -97,6 +97,11 @@ export class Client {
     return streamEvents(this.#transport, id, options);
   }
 
+  /** The events so far, without waiting for more. */
+  async *history(id: string): AsyncGenerator<RunEvent> {
+    yield* await this.#transport.stream(`runs/${encodeURIComponent(id)}/events?soFar=true`, undefined);
+  }
+
   session(id: string, options: WaitOptions = {}): Session {
     return openSession(this.#transport, id, options);
   }

@@ -35,7 +35,7 @@ async function readCursor({ store }: ServiceContext, id: string, text: string): 
 /** A tree's journals share one stream, so one sequence orders all its events and a reader can resume anywhere. */
 async function* watch(
   context: ServiceContext,
-  { id, after, signal }: { id: string; after: Cursor; signal: AbortSignal },
+  { id, after, soFar, signal }: { id: string; after: Cursor; soFar: boolean; signal: AbortSignal },
 ): AsyncGenerator<Output<"watchRun">> {
   const deltas: Event[] = [];
   let deltasBytes = 0;
@@ -47,7 +47,7 @@ async function* watch(
     deltasBytes += data.length;
   });
   try {
-    const over = await readResult(context, id);
+    const over = soFar || (await readResult(context, id));
     for (let seq = after.seq - 1; ; await live.next()) {
       deltasBytes = 0;
       for (const event of deltas.splice(0))
@@ -74,9 +74,9 @@ async function* watch(
 
 export function eventsApi(context: ServiceContext): Pick<Api, "watchRun"> {
   return {
-    async watchRun({ id, after }, { signal }) {
+    async watchRun({ id, after, soFar }, { signal }) {
       if (!(await readStarted(context, checkId("run", id)))) throw notFound("run", id);
-      return watch(context, { id, after: await readCursor(context, id, after), signal });
+      return watch(context, { id, soFar, after: await readCursor(context, id, after), signal });
     },
   };
 }
