@@ -9,6 +9,7 @@ import {
   FINAL_TOOL,
   type Finished,
   type Input,
+  type Judged,
   type ModelFailed,
   type Outcome,
   OutcomeSchema,
@@ -31,6 +32,9 @@ import { awaitsPerson, openCall, type RunState } from "./state.ts";
  * It changes the state in place, which keeps a long run linear.
  */
 export function fold(run: RunState, { kind }: Entry): void {
+  if (kind.case === "leased") run.leases.push(kind.value);
+  // Whether a run is traced must not change how it goes.
+  if (kind.case === "leased" || kind.case === "exported") return;
   const { handedOver } = run;
   run.parked = kind.case === "parked";
   run.handedOver = kind.case === "handedOver";
@@ -43,6 +47,7 @@ export function fold(run: RunState, { kind }: Entry): void {
       closeTurn(run, kind.value);
       run.code.asking = { note: "" };
       run.reserved = kind.value.reserved;
+      run.prompted = kind.value;
       break;
     case "replied":
       reply(run, kind.value);
@@ -62,14 +67,15 @@ export function fold(run: RunState, { kind }: Entry): void {
     case "asked":
       Object.assign(openCall(run, kind.value.id) ?? {}, { question: kind.value, due: false });
       break;
-    case "judged": {
-      const { callId, effect, approval } = kind.value;
-      Object.assign(openCall(run, callId) ?? {}, { effect, approval, due: false });
+    case "judged":
+      judged(run, kind.value);
+      break;
+    case "delegated": {
+      const call = openCall(run, kind.value.callId);
+      if (call)
+        Object.assign(call, { delegated: kind.value, startMs: call.startMs ?? kind.value.timing?.startMs });
       break;
     }
-    case "delegated":
-      Object.assign(openCall(run, kind.value.callId) ?? {}, { delegated: kind.value });
-      break;
     case "settled":
       settle(run, kind.value);
       break;
@@ -164,6 +170,14 @@ function reply(run: RunState, replied: Replied): void {
   run.spent = addSpend(run.spent, { turns: 1, tokens, costUsd: usage?.costUsd });
   run.usage = addUsage(run.usage, usage ?? { ...NO_USAGE, costUsd: undefined });
   if (usage) run.counted = { tokens, messages: run.transcript.length };
+}
+
+function judged(run: RunState, { callId, effect, approval, timing }: Judged): void {
+  const call = openCall(run, callId);
+  if (!call) return;
+  Object.assign(call, { effect, approval, due: false, judgedMs: timing?.endMs });
+  call.startMs ??= timing?.startMs;
+  if (approval) call.askedMs ??= timing?.endMs;
 }
 
 function settle(run: RunState, settled: Settled): void {

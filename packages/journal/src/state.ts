@@ -11,6 +11,7 @@ import type {
   Finished,
   Outcome,
   PlanStep,
+  Prompted,
   Question,
   Response,
   Run,
@@ -41,6 +42,10 @@ export interface CallState {
   /** The last message that its child is known to have been sent. */
   sent?: "start" | "cancel";
   outcome?: Outcome;
+  /** When it first went to the gate, when an approval was asked for, and when it was last judged. */
+  startMs?: number;
+  askedMs?: number;
+  judgedMs?: number;
 }
 
 /** One reply, and its calls that were run. */
@@ -96,6 +101,8 @@ export interface RunState {
   steering: string[];
   /** The ids of the inputs that have been taken. */
   inputs: Set<string>;
+  /** The message behind each tenure that was traced. */
+  leases: string[];
 
   /** These four include the children that have finished. */
   usage: Usage;
@@ -103,6 +110,8 @@ export interface RunState {
   actions: Action[];
   children: Run[];
 
+  /** The last model call. */
+  prompted?: Prompted;
   /** For the model call in flight. */
   reserved?: Spend;
   /** Takeovers that may each have hidden a model call, and are not paid for yet. */
@@ -151,6 +160,7 @@ export function freshState(started: Started): RunState {
     fellBack: false,
     steering: [],
     inputs: new Set(),
+    leases: [],
     usage: NO_USAGE,
     spent: NO_SPEND,
     actions: [],

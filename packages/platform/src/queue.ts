@@ -7,9 +7,10 @@ import { ensureConsumer, ensureFollower, type Follower } from "./topology.ts";
 
 /**
  * What becomes of a message once its handler is through. "lost" says nothing to the server: the
- * message may be somebody else's lease by now, and an acknowledgement would delete it.
+ * message may be somebody else's lease by now, and an acknowledgement would delete it. With
+ * `doneAfter` it gives up its slot at once, and keeps its lease until that has settled.
  */
-export type Disposal = "done" | "lost" | { againInMs: number };
+export type Disposal = "done" | "lost" | { againInMs: number } | { doneAfter: Promise<unknown> };
 
 interface Handling {
   slots: number;
@@ -38,8 +39,9 @@ export async function follow(bus: Bus, options: Handling & Follower): Promise<Wo
 function take(bus: Bus, info: ConsumerInfo, { slots, leaseMs, log, handle }: Handling): Worker {
   const consumer = bus.jetstream.consumers.getConsumerFromInfo(info);
   const held = new Map<JsMsg, Promise<void>>();
+  const lingering = new Map<JsMsg, Promise<void>>();
   const renewal = setInterval(() => {
-    for (const message of held.keys()) message.working();
+    for (const message of [...held.keys(), ...lingering.keys()]) message.working();
   }, leaseMs / 3);
   let stopped = false;
   let batch: ConsumerMessages | undefined;
@@ -54,7 +56,16 @@ function take(bus: Bus, info: ConsumerInfo, { slots, leaseMs, log, handle }: Han
     slotFreed();
     if (disposal === "lost" || bus.nats.isClosed()) return;
     if (disposal === "done") message.ack();
-    else message.nak(disposal.againInMs);
+    else if ("againInMs" in disposal) message.nak(disposal.againInMs);
+    else lingering.set(message, linger(message, disposal.doneAfter));
+  }
+
+  async function linger(message: JsMsg, until: Promise<unknown>): Promise<void> {
+    await until.catch((error: unknown) =>
+      log.warn({ err: error, queue: info.name }, "a message's last step failed"),
+    );
+    lingering.delete(message);
+    if (!bus.nats.isClosed()) message.ack();
   }
 
   async function pull(): Promise<void> {
@@ -78,6 +89,7 @@ function take(bus: Bus, info: ConsumerInfo, { slots, leaseMs, log, handle }: Han
       stopped = true;
       batch?.stop();
       await Promise.all([pulling, ...held.values()]);
+      await Promise.all(lingering.values());
       clearInterval(renewal);
     },
   };

@@ -33,6 +33,8 @@ type Answer = SubmitResponse["answer"];
 export class Passage {
   /** Why the call was or was not let through, for the journal. */
   readonly grounds: Pick<Grounds, "verdict" | "rule" | "reason" | "decidedBy">;
+  /** When the call went on to a runner, if it did. */
+  clearedMs?: number;
   readonly #context: ServiceContext;
   readonly #request: SubmitRequest;
   readonly #case: Case;
@@ -73,6 +75,7 @@ export class Passage {
     // Children and questions are the operator's to carry out.
     if (intent !== Intent.RUN || child || authority.tool?.kind.case === "askUser")
       return { case: "cleared", value: create(ClearedSchema, { agent: child }) };
+    this.clearedMs = Date.now();
     return this.#settle(await execute(context, judged, Purpose.START));
   }
 

@@ -3,6 +3,7 @@ import { type ServiceContext, traceIdOf } from "@watchbill/platform";
 import {
   type Call,
   Effect,
+  effectName,
   parentOf,
   required,
   type SubmitRequest,
@@ -18,14 +19,9 @@ import { type Judgement, judge } from "./policy/judge.ts";
 export async function submit(context: ServiceContext, request: SubmitRequest): Promise<SubmitResponse> {
   const call = required(request.call, "call");
   const { traceparent } = request;
-  const span = context.tracer.start(`judge ${call.tool}`, {
-    parent: traceparent,
-    kind: "server",
-    attributes: {},
-  });
+  const startMs = Date.now();
   const { authority, judgement } = await judgeNow(context, call);
   const { verdict, effect, rule } = judgement;
-  span.end({ attributes: { "watchbill.verdict": verdict, "watchbill.rule": rule } });
 
   const about = {
     runId: parentOf(call.id),
@@ -38,6 +34,20 @@ export async function submit(context: ServiceContext, request: SubmitRequest): P
   const passage = new Passage(context, request, { call, authority, effect, traceparent }, judgement);
   const answer = await passage.answer();
   const grounds = { ...passage.grounds, ...targetOf(authority.tool ?? { name: call.tool }) };
+  context.tracer.record({
+    name: `judge ${authority.tool?.name ?? "unknown"}`,
+    parent: traceparent,
+    kind: "server",
+    startMs,
+    endMs: passage.clearedMs ?? Date.now(),
+    attributes: {
+      "gen_ai.tool.call.id": call.id,
+      "watchbill.verdict": answer.case === "approval" ? "ask" : grounds.verdict,
+      "watchbill.rule": grounds.rule,
+      "watchbill.effect": effect ? effectName(effect) : undefined,
+      "watchbill.decided_by": grounds.decidedBy.join(", ") || undefined,
+    },
+  });
   return create(SubmitResponseSchema, { effect, answer, grounds });
 }
 

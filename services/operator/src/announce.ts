@@ -10,7 +10,6 @@ import {
 import { publishSurely } from "@watchbill/platform";
 import { EventSchema, parentOf, publicSubjects, type Run, required, splitName } from "@watchbill/protocol";
 import type { OperatorContext } from "./context.ts";
-import { recordRunSpan } from "./spans.ts";
 
 export function publishResult({ bus }: OperatorContext, result: Run): Promise<void> {
   return publishSurely(bus, publicSubjects.result(result.id), resultMessage(bus, result));
@@ -21,7 +20,6 @@ export async function announce(context: OperatorContext, run: RunState): Promise
   const { id } = run.started;
   const finished = required(run.finished, "final entry");
   const result = required(finished.run, "result");
-  recordRunSpan(context.tracer, run, result, await providerOf(context, run));
   for (const text of run.steering) reportUndelivered(context, run, text);
 
   const parent = parentOf(id);
@@ -46,13 +44,4 @@ export function reportUndelivered({ bus, log }: OperatorContext, { started }: Ru
   };
   log.warn({ runId: started.id }, "steering came too late for the model");
   publishEvent(bus, create(EventSchema, { ...about, type: "undelivered", text }));
-}
-
-async function providerOf(
-  { definitions }: OperatorContext,
-  { started }: RunState,
-): Promise<string | undefined> {
-  if (!started.catalog) return undefined;
-  return (await definitions.agent(await definitions.pinned(started.catalog), agentOf(started))).model
-    ?.provider;
 }

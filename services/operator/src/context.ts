@@ -3,6 +3,7 @@ import type { Log, Roster, ServiceContext } from "@watchbill/platform";
 import type { Terms } from "./core/terms.ts";
 import type { Models } from "./models/index.ts";
 import type { Programs } from "./programs.ts";
+import type { Places } from "./trace/places.ts";
 
 export interface OperatorContext extends ServiceContext {
   models: Models;
@@ -14,6 +15,7 @@ export interface Scene {
   context: OperatorContext;
   run: RunState;
   roster: Roster;
+  places: Places;
   /** They change when the fallback model takes over. */
   readonly terms: Terms;
   log: Log;

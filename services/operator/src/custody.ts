@@ -1,5 +1,5 @@
 import { create, toBinary } from "@bufbuild/protobuf";
-import { Journal, readStarted } from "@watchbill/journal";
+import { Journal, type RunState, readStarted } from "@watchbill/journal";
 import type { Disposal } from "@watchbill/platform";
 import {
   addresses,
@@ -16,6 +16,7 @@ import { LRUCache } from "lru-cache";
 import { announce, publishResult, reportUndelivered } from "./announce.ts";
 import type { OperatorContext } from "./context.ts";
 import { Driver } from "./driver.ts";
+import { leaseOf, recoverSpans } from "./trace/recover.ts";
 
 /** "conflict": the work would start a run whose id belongs to another request. */
 export type Handled = Disposal | "conflict";
@@ -25,6 +26,15 @@ interface Tenure {
   /** Resolves once the journal is read: to nothing, if the run turns out to need no driver here. */
   driver: Promise<Driver | undefined>;
   ended: Promise<unknown>;
+}
+
+/** One delivery of a message, and what it must see exported before it is acknowledged. */
+interface Delivery {
+  work: Work;
+  redelivered: boolean;
+  endedSpans?: boolean;
+  /** Set if an earlier delivery drove the run, and so may have been lost with spans in hand. */
+  earlier?: { started: RunState["started"]; tenures: number };
 }
 
 const PUT_BACK = { againInMs: 1000 };
@@ -46,10 +56,12 @@ export class Custody {
   }
 
   async take(work: Work, redelivered: boolean): Promise<Handled> {
+    const delivery: Delivery = { work, redelivered };
     // Most starts are new, and the first append finds out if this one is not.
     for (let assumeNew = !redelivered; !this.#stopping; assumeNew = false) {
       const held = this.#tenures.get(work.runId);
-      const handled = await (held ? this.#join(held, work) : this.#hold(work, assumeNew));
+      const handled = await (held ? this.#join(held, work) : this.#hold(delivery, assumeNew));
+      if (handled === "done") return this.#afterExport(delivery);
       if (handled !== "again") return handled;
     }
     return { againInMs: 0 };
@@ -65,7 +77,15 @@ export class Custody {
 
   stop(): void {
     this.#stopping = true;
+    this.#context.tracer.hurry();
     for (const { driver } of this.#tenures.values()) void driver.then((found) => found?.stop());
+  }
+
+  /** A span that is lost in a buffer leaves its children orphans, so the message outlasts the buffer. */
+  #afterExport({ work, endedSpans, earlier }: Delivery): Disposal {
+    const { tracer } = this.#context;
+    if (earlier) return { doneAfter: recoverSpans(this.#context, work, earlier).then(() => tracer.sent()) };
+    return endedSpans ? { doneAfter: tracer.sent() } : "done";
   }
 
   async #join(held: Tenure, { runId, start, input }: Work): Promise<Handled | "again"> {
@@ -82,8 +102,9 @@ export class Custody {
     });
   }
 
-  #hold(work: Work, assumeNew: boolean): Promise<Handled | "again"> {
-    const opened = this.#open(work, assumeNew);
+  #hold(delivery: Delivery, assumeNew: boolean): Promise<Handled | "again"> {
+    const { work } = delivery;
+    const opened = this.#open(delivery, assumeNew);
     const served = opened
       .then((found) => (found instanceof Driver ? this.#drive(found) : found))
       .finally(() => this.#tenures.delete(work.runId));
@@ -98,7 +119,8 @@ export class Custody {
   }
 
   /** Gives a driver if the run needs one here, and otherwise says what to do with the message. */
-  async #open(work: Work, assumeNew: boolean): Promise<Driver | Handled> {
+  async #open(delivery: Delivery, assumeNew: boolean): Promise<Driver | Handled> {
+    const { work, redelivered } = delivery;
     const { runId, start, input } = work;
     const remembered = this.#rested.get(runId);
     const stored = remembered ?? (start && assumeNew ? undefined : await Journal.load(this.#context, runId));
@@ -107,15 +129,15 @@ export class Custody {
 
     const { run } = journal;
     if (start && start.requestDigest !== run.started.requestDigest) return "conflict";
+    if (redelivered && this.#context.tracer.exports && run.leases.includes(leaseOf(work)))
+      delivery.earlier = { started: run.started, tenures: run.leases.length };
     if (run.finished) return this.#afterEnd(journal, work, remembered !== undefined);
     if (run.parked && (!input || run.inputs.has(input.id))) return "done";
-    if (!run.parked && journal.owner) {
-      if (await this.#ownerLives(journal.owner, work)) return PUT_BACK;
-      journal.record({ case: "resumed", value: {} });
-    }
+    if (!run.parked && journal.owner && (await this.#ownerLives(journal.owner, work))) return PUT_BACK;
 
     this.#rested.delete(runId);
-    const driver = new Driver(this.#context, journal);
+    const driver = new Driver(this.#context, journal, leaseOf(work));
+    delivery.endedSpans = driver.isTraced;
     driver.offer(input);
     return driver;
   }

@@ -16,6 +16,7 @@ import { setTimer } from "./steps/set-timer.ts";
 import { startChild } from "./steps/start-child.ts";
 import { submitCall } from "./steps/submit-call.ts";
 import { termsOf } from "./terms.ts";
+import { Recorder } from "./trace/recorder.ts";
 
 /** "at rest" is parked or finished. "beaten" lost the race for the run, and "fenced" had it and lost it. */
 export type Ending = "at rest" | "beaten" | "fenced" | "stopped";
@@ -31,6 +32,7 @@ export class Driver {
   readonly log: Log;
   readonly #context: OperatorContext;
   readonly journal: Journal;
+  readonly #recorder: Recorder;
   readonly #abort = new AbortController();
   /** Steps in flight, and messages that have been sent. */
   readonly #begun = new Set<string>();
@@ -43,11 +45,17 @@ export class Driver {
   #failure?: { error: unknown };
   #wake = (): void => {};
 
-  constructor(context: OperatorContext, journal: Journal) {
+  constructor(context: OperatorContext, journal: Journal, lease: string) {
     this.#context = context;
     this.journal = journal;
+    this.#recorder = new Recorder(context.tracer, journal, lease);
+    if (!journal.run.parked && journal.owner) this.#recorder.record({ case: "resumed", value: {} });
     const { id, traceparent } = journal.run.started;
     this.log = context.log.child({ runId: id, traceId: traceIdOf(traceparent) });
+  }
+
+  get isTraced(): boolean {
+    return this.#recorder.isOn;
   }
 
   /** False once the run is being put down, when the input must wait for whoever picks it up next. */
@@ -99,6 +107,7 @@ export class Driver {
       // Only a model call may start ahead of the journal: a crash costs no more than its reservation.
       const mustStore = !this.#owned || this.#overdue || (first && first.kind !== "askModel");
       if (mustStore && !this.journal.isStored) {
+        this.#recorder.noteExported();
         const lost = await this.#commit();
         if (lost) return lost;
       } else {
@@ -122,6 +131,7 @@ export class Driver {
     const fallback = agent.fallback && (await termsOf(context, agent, agent.fallback));
     return {
       ...{ context, run, roster, log: this.log, signal: this.#abort.signal },
+      places: this.#recorder.places,
       record: (entry) => this.#record(entry),
       get terms() {
         return run.fellBack && fallback ? fallback : own;
@@ -147,7 +157,7 @@ export class Driver {
 
   #record(entry: EntryInit): void {
     if (this.#closed) return;
-    this.journal.record(entry);
+    this.#recorder.record(entry);
     this.#ride ??= setTimeout(() => {
       this.#overdue = true;
       this.#wake();
@@ -160,21 +170,24 @@ export class Driver {
     clearTimeout(this.#ride);
     this.#ride = undefined;
     this.#overdue = false;
-    if (!(await this.journal.commit(this.#context.instance))) return this.#owned ? "fenced" : "beaten";
+    if (!(await this.#recorder.commit(this.#context.instance))) return this.#owned ? "fenced" : "beaten";
     this.#owned = true;
     return undefined;
   }
 
   async #rest(last: EntryInit): Promise<Ending> {
     this.#closed = true;
-    this.journal.record(last);
+    this.#recorder.record(last);
     return (await this.#commit()) ?? "at rest";
   }
 
   async #handOver(): Promise<Ending> {
     this.#closed = true;
     if (!this.#owned) return "stopped";
-    this.journal.record({ case: "handedOver", value: {} });
+    // Or the next operator would export them again.
+    if (this.isTraced) await this.#context.tracer.sent();
+    this.#recorder.noteExported();
+    this.#recorder.record({ case: "handedOver", value: {} });
     return (await this.#commit()) ?? "stopped";
   }
 }

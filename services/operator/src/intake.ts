@@ -47,10 +47,10 @@ export function createIntake(
         custody.take(work, message.redelivered),
         listStarted(context.store, required(work.start, "start")),
       ]);
-      if (handled !== "done" && handled !== "conflict") return handled;
+      if (handled === "lost" || (typeof handled === "object" && "againInMs" in handled)) return handled;
       const refusal = fault ?? (handled === "conflict" ? conflict(runId) : undefined);
       if (isPublic && refusal) await reject(context, message, runId, refusal);
-      return "done";
+      return handled === "conflict" ? "done" : handled;
     } catch (error) {
       if (!isFault(error, "UNAVAILABLE")) throw error;
       context.log.warn(`a dispatch must wait: ${error.message}`);

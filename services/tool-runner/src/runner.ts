@@ -49,21 +49,39 @@ export class Runner {
   }
 
   async execute(request: ExecuteRequest): Promise<Outcome> {
-    const { keys, tracer, log } = this.#context;
+    const { keys, tracer } = this.#context;
     const permit = keys.open("hook-gate", PermitSchema, request.permit);
-    const { callId, tool, effect } = permit;
-    const parent = request.traceparent;
-    const span = tracer.start(`run ${tool}`, {
-      parent,
-      kind: "server",
-      attributes: { "gen_ai.tool.call.id": callId },
-    });
+    const startMs = Date.now();
+    let outcome: Outcome | undefined;
     try {
-      if (effect === Effect.READ) return await this.#read(permit);
+      outcome = await this.#carryOut(permit, request);
+      return outcome;
+    } finally {
+      // Nothing is put under this span, because nobody could make it again if this runner were lost.
+      tracer.record({
+        name: `${permit.purpose === Purpose.START ? "run" : Purpose[permit.purpose]?.toLowerCase()} ${permit.tool}`,
+        parent: request.traceparent,
+        kind: "server",
+        startMs,
+        endMs: Date.now(),
+        errorType: outcome ? (outcome.isError ? "TOOL_ERROR" : undefined) : "INTERRUPTED",
+        attributes: {
+          "gen_ai.tool.call.id": permit.callId,
+          "watchbill.action.state": outcome?.state ? actionStateName(outcome.state) : undefined,
+        },
+      });
+    }
+  }
+
+  async #carryOut(permit: Permit, request: ExecuteRequest): Promise<Outcome> {
+    const { log } = this.#context;
+    const { callId, tool, effect } = permit;
+    try {
+      if (effect === Effect.READ) return await this.#read(permit, request);
       const outcome = await this.#effect(permit, request);
       const state = actionStateName(outcome.state);
       log.info(
-        { runId: parentOf(callId), traceId: traceIdOf(parent), callId, tool, state },
+        { runId: parentOf(callId), traceId: traceIdOf(request.traceparent), callId, tool, state },
         "action settled",
       );
       return outcome;
@@ -72,8 +90,6 @@ export class Runner {
       if (!isFault(error, "INVALID_SETTINGS")) throw error;
       const state = effect === Effect.READ ? ActionState.UNSPECIFIED : ActionState.FAILED;
       return create(OutcomeSchema, { isError: true, state, text: this.#toolbox.redact(error.message) });
-    } finally {
-      span.end();
     }
   }
 
@@ -86,14 +102,14 @@ export class Runner {
     clearTimeout(deadline);
   }
 
-  async #read(permit: Permit): Promise<Outcome> {
+  async #read(permit: Permit, request: ExecuteRequest): Promise<Outcome> {
     if (permit.purpose !== Purpose.START && permit.purpose !== Purpose.PREVIEW) {
       this.#reads.stop(permit.callId);
       return (await this.#reads.find(permit.callId)) ?? STOPPED;
     }
     this.#checkStart(permit);
     const outcome = await this.#reads.hold(permit.callId, async (signal) =>
-      performRead(this.#toolbox, await this.#invocation(permit, signal)),
+      performRead(this.#toolbox, await this.#invocation(permit, request, signal)),
     );
     if (this.#leaving || !outcome) throw new Fault("UNAVAILABLE", "The tool runner is stopping.");
     return outcome;
@@ -111,7 +127,7 @@ export class Runner {
       const outcome =
         (owner ? await this.#askOwner(owner, request) : undefined) ??
         (await this.#effects.hold(callId, async (signal) =>
-          this.#takeOn(await this.#invocation(permit, signal), receipt),
+          this.#takeOn(await this.#invocation(permit, request, signal), receipt),
         ));
       if (outcome) return outcome;
     }
@@ -166,8 +182,12 @@ export class Runner {
     throw new Fault("UNAVAILABLE", "The permit has expired.");
   }
 
-  async #invocation(permit: Permit, signal: AbortSignal): Promise<Invocation> {
+  async #invocation(
+    permit: Permit,
+    { traceparent }: ExecuteRequest,
+    signal: AbortSignal,
+  ): Promise<Invocation> {
     const bundle = permit.bundle ? await this.#places.bundle(permit.bundle) : undefined;
-    return { permit, signal, bundle, workspace: await this.#places.workspace(permit, signal) };
+    return { permit, signal, traceparent, bundle, workspace: await this.#places.workspace(permit, signal) };
   }
 }

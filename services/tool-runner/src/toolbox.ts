@@ -23,6 +23,7 @@ import { createSandbox } from "./sandbox/index.ts";
 import { createRedactor, credentialNames } from "./secrets.ts";
 import { BUILTINS } from "./tools/index.ts";
 import type { ToolContext, ToolOutput } from "./tools/tool.ts";
+import { carryTrace } from "./trace-context.ts";
 import { turnstile } from "./turnstile.ts";
 import { realPath } from "./workspace/paths.ts";
 import { Workspace } from "./workspace/workspace.ts";
@@ -42,6 +43,7 @@ export interface Invocation {
   /** The folder of its space's supporting files, if there are any. */
   bundle?: string;
   signal: AbortSignal;
+  traceparent?: string;
 }
 
 /** Nothing here throws: whatever goes wrong is an output that the model can read. */
@@ -179,9 +181,10 @@ function success(text: string): ToolOutput {
 }
 
 /** One signal for both ways to stop a call, with a reason that is written for the model. */
-function limited({ permit, signal }: Invocation): { signal: AbortSignal; clear(): void } {
+function limited({ permit, signal, traceparent }: Invocation): { signal: AbortSignal; clear(): void } {
   const seconds = permit.command?.timeoutSeconds || TIMEOUT_SECONDS;
   const stop = new AbortController();
+  if (traceparent) carryTrace(stop.signal, traceparent);
   const cancel = (): void =>
     stop.abort(
       new Fault("CANCELLED", "The call was stopped: its run was cancelled, or its runner is shutting down."),

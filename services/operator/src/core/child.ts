@@ -1,12 +1,5 @@
 import { create } from "@bufbuild/protobuf";
-import {
-  type CallState,
-  type EntryInit,
-  type RunState,
-  spanUnder,
-  unsigned,
-  userMessage,
-} from "@watchbill/journal";
+import { type CallState, type EntryInit, type RunState, unsigned, userMessage } from "@watchbill/journal";
 import {
   type AgentDefinition,
   type ChatMessage,
@@ -65,6 +58,5 @@ export function childStart(run: RunState, call: CallState, caller: AgentDefiniti
     budget,
     maxIterations,
     atMs,
-    ...spanUnder(started.traceparent),
   });
 }

@@ -7,7 +7,6 @@ import type { Request } from "../core/step.ts";
 import { knownEffect } from "../core/terms.ts";
 import { estimateTokens, refit } from "../core/window.ts";
 import { ModelError, type ModelReply } from "../models/index.ts";
-import { chatSpan, usageAttributes } from "../spans.ts";
 import { termsOf } from "../terms.ts";
 
 const ATTEMPTS_MAX = 5;
@@ -23,10 +22,12 @@ export async function askModel(scene: Scene, { outputTokensMax, ...prompted }: R
   const { context, run, terms, signal, record } = scene;
   const { agent, model } = terms;
   const offered = run.code.tools;
-  record({ case: "prompted", value: prompted });
-  const span = chatSpan(context.tracer, run, model);
-  const deltas = streamText(scene);
   const startMs = Date.now();
+  record({
+    case: "prompted",
+    value: { ...prompted, provider: model.provider, model: model.id, atMs: startMs },
+  });
+  const deltas = streamText(scene);
   try {
     const reply = await context.models.ask({
       model,
@@ -41,9 +42,7 @@ export async function askModel(scene: Scene, { outputTokensMax, ...prompted }: R
     // Prices follow the time of day, and a local server knows its context only once the model is loaded.
     Object.assign(terms, await termsOf(context, agent, model));
     record(entry);
-    span.end({ attributes: usageAttributes(reply.usage) });
   } catch (error) {
-    span.end({ errorType: signal.aborted ? "CANCELLED" : "MODEL_ERROR" });
     if (!signal.aborted) record(failed(scene, error));
   } finally {
     deltas.stop();

@@ -1,12 +1,16 @@
 import { create } from "@bufbuild/protobuf";
 import type { CallState } from "@watchbill/journal";
-import { addresses, parseArguments, QuestionSchema } from "@watchbill/protocol";
+import { addresses, parseArguments, QuestionSchema, type Timing } from "@watchbill/protocol";
 import type { Scene } from "../context.ts";
 import { budgetOf } from "../core/budget.ts";
 import { setTimer } from "./set-timer.ts";
 
 /** Begins the wait for a call to `ask_user` that the gate has cleared. */
-export async function askUser(scene: Scene, { id, use }: CallState): Promise<void> {
+export async function askUser(
+  scene: Scene,
+  { id, use, effect, approval }: CallState,
+  timing: Pick<Timing, "startMs" | "endMs">,
+): Promise<void> {
   const { context, run, terms, record } = scene;
   const { question, options } = parseArguments(use.arguments).values;
   const expiresMs = Math.min(
@@ -24,5 +28,8 @@ export async function askUser(scene: Scene, { id, use }: CallState): Promise<voi
   });
   // For the gateway to pass on. Like the timer, it goes first, so that no run waits unheard.
   await context.store.push(addresses.question(id), QuestionSchema, value);
-  if (!run.halt) record({ case: "asked", value });
+  if (run.halt) return;
+  // A question has no place for the times.
+  if (!approval) record({ case: "judged", value: { callId: id, effect, timing } });
+  record({ case: "asked", value });
 }

@@ -4,11 +4,11 @@ import { GateService, isFault, messageOf, ReadPatchRequestSchema } from "@watchb
 import type { Scene } from "../context.ts";
 
 /** The result is worth more than its patch, so it does not wait long for one. */
-export async function collectPatch({ context, run, log, signal, record }: Scene): Promise<void> {
-  const { id, catalog, lineage, workspaceId, traceparent } = run.started;
+export async function collectPatch({ context, run, places, log, signal, record }: Scene): Promise<void> {
+  const { id, catalog, lineage, workspaceId } = run.started;
   const request = create(ReadPatchRequestSchema, {
     call: { id, catalog, lineage, workspaceId },
-    traceparent,
+    traceparent: places.run,
   });
   const patience = { passing: (error: unknown) => isFault(error, "UNAVAILABLE"), forMs: OUTAGE_MS, signal };
   try {

@@ -18,7 +18,6 @@ import {
 import type { Scene } from "../context.ts";
 import { delegate } from "../core/child.ts";
 import { kindOf } from "../core/terms.ts";
-import { toolSpan } from "../spans.ts";
 import { askUser } from "./ask-user.ts";
 import { setTimer } from "./set-timer.ts";
 
@@ -29,6 +28,7 @@ export async function submitCall(scene: Scene, call: CallState, intent: Intent):
   const { context, run, roster, log, record } = scene;
   const startMs = Date.now();
   const { effect, answer, grounds } = await askGate(scene, call, intent);
+  const timing = { startMs, endMs: Date.now() };
   const callId = call.id;
   log.debug({ callId, tool: call.use.name, answer: answer.case }, "gate answered");
 
@@ -43,33 +43,33 @@ export async function submitCall(scene: Scene, call: CallState, intent: Intent):
           effect,
           outcome: answer.value,
           grounds,
-          timing: { startMs, endMs: Date.now() },
+          timing,
         },
       });
   } else if (answer.case === "approval") {
     await setTimer(scene, Date.parse(answer.value.expiresAt), callId);
-    if (!run.halt) record({ case: "judged", value: { callId, effect, approval: answer.value, grounds } });
+    if (!run.halt)
+      record({ case: "judged", value: { callId, effect, approval: answer.value, grounds, timing } });
   } else if (intent === Intent.RUN && kindOf(scene.terms.agent, call.use.name) === "askUser") {
-    await askUser(scene, call);
+    await askUser(scene, call, timing);
   } else if (intent === Intent.RUN) {
     const child = await context.definitions.agent(roster, answer.value?.agent ?? "");
     const entry = delegate(run, call, { caller: scene.terms.agent, child }, Date.now());
-    if (entry.case === "delegated") entry.value.grounds = grounds;
+    if (entry.case === "delegated") Object.assign(entry.value, { grounds, timing });
     if (!run.halt) record(entry);
   } else {
-    record({ case: "judged", value: { callId, effect } });
+    record({ case: "judged", value: { callId, effect, timing } });
   }
 }
 
 async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<SubmitResponse> {
-  const { context, run, signal } = scene;
+  const { context, run, places, signal } = scene;
   const { id, use, decision } = call;
   if (Buffer.byteLength(use.arguments) > ARGUMENTS_BYTES_MAX) {
     return errorAnswer(parseArguments(use.arguments).problem, Effect.UNSPECIFIED, ActionState.UNSPECIFIED);
   }
 
-  const span = intent === Intent.RUN ? toolSpan(context.tracer, run, call) : undefined;
-  const { catalog, lineage, mode, workspaceId, persona, requester, traceparent } = run.started;
+  const { catalog, lineage, mode, workspaceId, persona, requester } = run.started;
   const request = create(SubmitRequestSchema, {
     call: {
       id,
@@ -86,11 +86,11 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
     decision,
     asked: call.approval !== undefined,
     reason: excerpt(textOf(run.reply), REASON_BYTES_MAX),
-    traceparent: span?.traceparent ?? traceparent,
+    traceparent: places.of(id),
   });
   // While the gate or the runner is away, the call waits. There is no other way to a tool.
   const passing = (error: unknown): boolean => isFault(error, "UNAVAILABLE", "STORAGE_FULL");
-  const response = await persist(() => context.client.call(GateService.method.submit, request), {
+  return persist(() => context.client.call(GateService.method.submit, request), {
     passing,
     signal,
   }).catch((error: unknown) => {
@@ -99,10 +99,6 @@ async function askGate(scene: Scene, call: CallState, intent: Intent): Promise<S
     const state = harmless ? ActionState.UNSPECIFIED : ActionState.UNCERTAIN;
     return errorAnswer(`The gate failed: ${messageOf(error)}`, call.effect, state);
   });
-  span?.end({
-    errorType: response.answer.case === "outcome" && response.answer.value.isError ? "TOOL_ERROR" : undefined,
-  });
-  return response;
 }
 
 function errorAnswer(text: string | undefined, effect: Effect, state: ActionState): SubmitResponse {

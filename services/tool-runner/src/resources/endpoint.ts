@@ -1,6 +1,7 @@
 // The way to an HTTP service: where requests may go, what they carry, and how long and large a reply may be.
 import { messageOf } from "@watchbill/protocol";
 import { z } from "zod";
+import { traceContext } from "../trace-context.ts";
 import type { Host } from "./contract.ts";
 
 export const REPLY_BYTES_MAX = 8 * 1024 * 1024;
@@ -54,7 +55,11 @@ export function openEndpoint(declared: z.infer<typeof endpointSchema>, host: Hos
   const base = new URL(declared.url).href.replace(/\/*$/, "/");
 
   async function exchange(url: URL, request: Request, deadline: AbortSignal): Promise<Reply> {
-    const headers = Object.entries({ ...request.headers, ...withVariables(declared.headers, host) });
+    const headers = Object.entries({
+      ...traceContext(request.signal),
+      ...request.headers,
+      ...withVariables(declared.headers, host),
+    });
     // In the bundle, a CommonJS library that is imported late has only its default export.
     const { Client } = (await import("undici")).default;
     // A connection of its own tells for certain whether anything was sent, and is never stale.

@@ -3,6 +3,7 @@ import { request as https, type RequestOptions } from "node:https";
 import { json, text } from "node:stream/consumers";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { messageOf } from "@watchbill/protocol";
+import { traceContext } from "../../trace-context.ts";
 import type { Host } from "../contract.ts";
 import { maskText } from "./masking.ts";
 
@@ -81,6 +82,7 @@ export class Api {
       accept: accept ?? "application/json, */*",
       ...(patch && { "content-type": "application/json-patch+json" }),
       "user-agent": "watchbill",
+      ...traceContext(signal),
     };
     const options: RequestOptions = { method: patch ? "PATCH" : "GET", headers, signal };
     await config.applyToHTTPSOptions(options);

@@ -3,6 +3,7 @@ import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
 import { REDACTED } from "../../secrets.ts";
 import { parseInput, type ToolOutput } from "../../tools/tool.ts";
+import { traceContext } from "../../trace-context.ts";
 import type { Kind, Operation } from "../contract.ts";
 import { causeOf } from "../endpoint.ts";
 import { parseDeclaration } from "./declaration.ts";
@@ -43,7 +44,11 @@ export const mcp: Kind = {
           if (!tool || effectOf(tool, declared) > definition.effect) {
             throw new Error(`Not called: ${host.name} has removed or changed the tool ${listed.name}.`);
           }
-          const call = { name: tool.name, arguments: parseInput(argumentsSchema, input) };
+          const call = {
+            name: tool.name,
+            arguments: parseInput(argumentsSchema, input),
+            _meta: traceContext(signal),
+          };
           // A result that breaks its own schema still says what happened.
           const toolDefinition = { ...tool, outputSchema: undefined };
           try {
