@@ -121,10 +121,12 @@ test("a question ends when it expires, when the run is steered or cancelled, and
   for (const id of ["steer", "cancel"]) {
     await system.publish(dispatch("solo", id));
     await system.waiting(id);
-    await system.http("POST", `/v1/runs/${id}/${id}`, { text: "Never mind." });
+    await system.http("POST", `/v1/runs/${id}/${id}`, {
+      [id === "steer" ? "text" : "reason"]: "Never mind.",
+    });
   }
   expect((await system.finished("steer")).text).toContain("wrote to you instead");
-  expect((await system.finished("cancel")).status).toBe("cancelled");
+  expect((await system.finished("cancel")).error.message).toBe("Cancelled by admin: Never mind.");
   expect((await expired).text).toContain("Nobody answered");
   expect((await system.result("lead")).text).toContain("blockedTools");
 });

@@ -22,6 +22,8 @@ function answer(path: string | undefined, body: Buffer): [type: string, body: st
     case "/v1/traces":
       tally.spans += countSpans(body);
       return ["application/x-protobuf", ""];
+    case "/v1/metrics":
+      return ["application/x-protobuf", ""];
     case "/tally":
       return ["application/json", JSON.stringify(tally)];
     case "/gaps":

@@ -65,10 +65,10 @@ export function runsApi(context: ServiceContext): RunsApi {
       return { run };
     },
 
-    async cancelRun({ id }, caller) {
+    async cancelRun({ id, reason }, caller) {
       const run = await find(id);
       if (isFinal(run.status)) return { run };
-      const value = failure("CANCELLED", `Cancelled by ${caller.name}.`);
+      const value = failure("CANCELLED", `Cancelled by ${caller.name}${reason ? `: ${reason}` : "."}`);
       await sendWork(store, "urgent", {
         runId: id,
         input: { id: "cancel", kind: { case: "cancel", value } },
