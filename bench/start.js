@@ -9,6 +9,8 @@ await build({
   format: "esm",
   platform: "node",
   target: "node20",
+  // It finds files of its own at run time.
+  external: ["playwright-core"],
   // For the CommonJS libraries among them.
   banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   logLevel: "warning",

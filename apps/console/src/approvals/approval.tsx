@@ -49,7 +49,7 @@ export function ApprovalCard({ approval, place }: { approval: Approval; place: n
       <dl className="facts">
         <Fact name="Effect">
           <span className={effect === "irreversible" ? "bad" : undefined}>{EFFECTS[effect] ?? effect}</span>
-          {resource && <span className="muted"> · {resource}</span>}
+          {resource && resource !== "workspace" && <span className="muted"> · on {resource}</span>}
         </Fact>
         {agentReason && (
           <Fact name="Agent says">

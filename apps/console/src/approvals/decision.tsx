@@ -24,8 +24,9 @@ export function Decision({ approval, place }: { approval: Approval; place: numbe
   const space = lineage.at(-1)?.split("/")[0] ?? "";
   const may = useMay();
   const reason = useRef<HTMLInputElement>(null);
-  const decide = useChange((verb: "approve" | "deny") =>
-    post(path`/v1/approvals/${id}/${verb}`, { reason: reason.current?.value }),
+  const decide = useChange(
+    (verb: "approve" | "deny") => post(path`/v1/approvals/${id}/${verb}`, { reason: reason.current?.value }),
+    ["decision"],
   );
   const busy = !useSettled(place) || decide.isPending;
   if (!may("approver", space)) return <p className="muted">Deciding needs the role approver in {space}.</p>;

@@ -4,6 +4,7 @@ import { Empty, Pending } from "../parts/states.tsx";
 import { useTitle, useWaitingCount } from "../shell/waiting.ts";
 import { ApprovalCard } from "./approval.tsx";
 import { QuestionCard } from "./question.tsx";
+import { Receipts } from "./receipts.tsx";
 
 export function ApprovalsPage(): ReactNode {
   useTitle("Approvals");
@@ -24,6 +25,7 @@ export function ApprovalsPage(): ReactNode {
       {asking.flatMap(({ questions, space }) =>
         questions.map((question) => <QuestionCard key={question.id} question={question} space={space} />),
       )}
+      <Receipts />
     </div>
   );
 }

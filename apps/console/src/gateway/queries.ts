@@ -56,7 +56,8 @@ export function useAgents(): UseQueryResult<{ agents: AgentSummary[] }> {
 /** A change, which counts as pending until what is on screen has been read again. */
 export function useChange<Input = void, Answer = unknown>(
   change: (input: Input) => Promise<Answer>,
+  mutationKey?: string[],
 ): UseMutationResult<Answer, Error, Input> {
   const queries = useQueryClient();
-  return useMutation({ mutationFn: change, onSuccess: () => queries.invalidateQueries() });
+  return useMutation({ mutationKey, mutationFn: change, onSuccess: () => queries.invalidateQueries() });
 }

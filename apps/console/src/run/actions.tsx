@@ -12,6 +12,7 @@ import { Status } from "../parts/status.tsx";
 const SHOWN_AT_FIRST = 6;
 
 const MEANINGS: Record<string, string> = {
+  waiting: "It needs an approval",
   proposed: "Not run",
   attempted: "It ran, and nothing checked the outcome",
   verified: "It ran, and the outcome was checked",
@@ -54,7 +55,9 @@ function ActionRow({ action, mayApply }: { action: Action; mayApply: boolean }):
 }
 
 export function Actions({ run }: { run: Run }): ReactNode {
-  const mayApply = useMay()("approver", run.space);
+  // Until a run ends, a call that is on its way through approval is listed as proposed too.
+  const mayApply = useMay()("approver", run.space) && !!run.finishedAt;
+  const asked = new Set(run.approvals.map(({ id }) => id));
   const [all, setAll] = useState(false);
   // One whose outcome nobody knows is never left out.
   const shown = run.actions.filter(
@@ -63,12 +66,14 @@ export function Actions({ run }: { run: Run }): ReactNode {
   return (
     <section className="card" aria-labelledby="actions">
       <h2 id="actions">Actions</h2>
-      {shown.length === 0 && (
-        <p className="muted">{run.finishedAt ? "It changed nothing." : "None has finished."}</p>
-      )}
+      {shown.length === 0 && <p className="muted">{run.finishedAt ? "None." : "None yet."}</p>}
       <ul className="stack">
         {shown.map((action) => (
-          <ActionRow key={action.id} action={action} mayApply={mayApply} />
+          <ActionRow
+            key={action.id}
+            action={asked.has(action.id) ? { ...action, state: "waiting" } : action}
+            mayApply={mayApply}
+          />
         ))}
       </ul>
       {shown.length < run.actions.length && (

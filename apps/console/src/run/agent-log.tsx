@@ -2,6 +2,7 @@ import type { Lane, NoteItem, TurnItem } from "@watchbill/sdk/timeline";
 import { type ReactNode, useState } from "react";
 import { amount, costOf, duration, tokensOf } from "../parts/format.ts";
 import { Markdown } from "../parts/markdown.tsx";
+import { proseOf } from "../parts/prose.ts";
 import { Status, StatusMark } from "../parts/status.tsx";
 import { Call } from "./call.tsx";
 import { Steer } from "./message.tsx";
@@ -10,7 +11,8 @@ import { stateOf } from "./rows.ts";
 const PAGE = 60;
 
 function Turn({ turn }: { turn: TurnItem }): ReactNode {
-  const { startMs, endMs, usage, reasoning, text } = turn;
+  const { startMs, endMs, usage, reasoning } = turn;
+  const text = proseOf(turn.text);
   return (
     <div className="turn">
       <p className="muted small">

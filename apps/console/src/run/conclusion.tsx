@@ -2,9 +2,11 @@ import type { Run } from "@watchbill/sdk";
 import type { ReactNode } from "react";
 import { Diff } from "../parts/exact.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { proseOf } from "../parts/prose.ts";
 
 export function Conclusion({ run, children }: { run: Run; children: ReactNode }): ReactNode {
-  const { status, text, error, output, patch, finishedAt } = run;
+  const { status, error, output, patch, finishedAt } = run;
+  const text = proseOf(run.text);
   return (
     <section className="card" aria-labelledby="conclusion">
       <h2 id="conclusion">{status === "completed" ? "Conclusion" : "Findings so far"}</h2>

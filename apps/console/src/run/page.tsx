@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { ApprovalCard } from "../approvals/approval.tsx";
 import { QuestionCard } from "../approvals/question.tsx";
+import { useApprovals } from "../gateway/queries.ts";
 import { useMay } from "../gateway/roles.ts";
 import { rootOf } from "../parts/ids.ts";
 import { Pending } from "../parts/states.tsx";
@@ -19,7 +20,9 @@ export function RunPage({ focusId }: { focusId: string }): ReactNode {
   const { data: run, error } = useRun(id);
   useTitle(run?.title || id);
   const mayDispatch = useMay()("dispatcher", run?.space ?? "");
-  const pending = run?.approvals.filter(({ status }) => status === "pending");
+  // Only the list of approvals says who has approved so far.
+  const listed = useApprovals().data?.approvals;
+  const pending = run?.approvals.map((approval) => listed?.find((one) => one.id === approval.id) ?? approval);
   return (
     <>
       {run ? <RunHeading run={run} /> : <Pending error={error} />}

@@ -32,6 +32,6 @@ export function gistOf(call: CallItem): string {
   return call.arguments
     .slice(0, 200)
     .replace(/^\{|\}$|"\w+":\s*/g, "")
-    .replace(/,(?=")/g, " ")
+    .replace(/,(?=["[{])/g, " ")
     .replace(/(?<!\\)"/g, "");
 }

@@ -3,6 +3,11 @@ import { useSearchParams } from "wouter";
 
 const STATUSES = ["waiting", "running", "queued", "completed", "failed", "cancelled"];
 
+/** Those that only a link sets. */
+const LINKED = ["agent", "label", "since", "until"];
+
+export const FILTERS = ["search", "status", ...LINKED];
+
 /** They live in the address, so a filtered list can be shared. */
 export function Filters(): ReactNode {
   const [params, setParams] = useSearchParams();
@@ -50,6 +55,19 @@ export function Filters(): ReactNode {
             </button>
           );
         })}
+        {[...params]
+          .filter(([name]) => LINKED.includes(name))
+          .map(([name, value]) => (
+            <button
+              key={name + value}
+              type="button"
+              className="chip"
+              aria-pressed
+              onClick={() => set(name, [])}
+            >
+              {name}: {value} <span aria-hidden>✕</span>
+            </button>
+          ))}
       </div>
     </search>
   );

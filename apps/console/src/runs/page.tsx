@@ -7,11 +7,9 @@ import { get } from "../gateway/request.ts";
 import { rootOf } from "../parts/ids.ts";
 import { Empty, Pending } from "../parts/states.tsx";
 import { useTitle, useWaitingCount } from "../shell/waiting.ts";
-import { Filters } from "./filters.tsx";
+import { FILTERS, Filters } from "./filters.tsx";
 import { HeldIncidents } from "./held.tsx";
 import { RunRow } from "./row.tsx";
-
-const FILTERS = ["search", "status", "agent", "label", "since", "until"];
 
 export function RunsPage(): ReactNode {
   useTitle("Runs");
