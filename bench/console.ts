@@ -69,6 +69,8 @@ export async function timeConsole({ scratch, root }: Sitting): Promise<void> {
     const live = await browser.newPage();
     await live.goto(link);
     await live.getByText(`${AGENTS} agents`).waitFor();
+    // The last agent starts before the last stored event has been read.
+    await sleep(2000);
     const delaysMs = [];
     for (let count = 0; count < LIVE_REPLIES; count++) {
       const [reply] = await asked;

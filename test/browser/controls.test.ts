@@ -36,6 +36,7 @@ test("answer, deny with a reason, follow up, steer and cancel", async () => {
   await press(page, "Steer");
   await sees(page, "The agent reads it");
   await press(page, "Cancel run");
+  await inspect(page, "cancel");
   await press(page, "Keep it going");
   expect((await system.get(id)).finishedAt).toBeUndefined();
   await press(page, "Cancel run");
@@ -55,6 +56,7 @@ test("a proposal is applied by two people, and a viewer is offered nothing", asy
   await press(one, "Apply…");
   await press(one, "Approve");
   await sees(one, "Approved so far by one.");
+  await inspect(one, "two-people");
   expect(await one.getByRole("button", { name: "Approve" }).count()).toBe(0);
 
   const guest = await openConsole(system, "/", { token: "guest" });
@@ -75,11 +77,20 @@ test("a proposal is applied by two people, and a viewer is offered nothing", asy
   expect(linesOf(system.workspace, "ledger")).toEqual(["x"]);
 });
 
-test("what spaces could not load is listed", async () => {
+test("load problems are listed, a chosen theme is kept, and one can sign out", async () => {
   const system = await deploy({ spaceFiles: { "agent/broken.md": "---\nid: [\n---\n" } });
   const page = await openConsole(system, "/agents");
   await sees(page, "agent/broken.md");
+  await press(page, "admin");
   await inspect(page, "problems");
+  await page.getByLabel("Theme").selectOption("Dark");
+  await page.reload();
+  await press(page, "admin");
+  expect(await page.evaluate("getComputedStyle(document.documentElement).colorScheme")).toBe("dark");
+  await page.getByLabel("Theme").selectOption("As the system");
+  await press(page, "Sign out");
+  await page.locator(".sign-in .card").waitFor();
+  await inspect(page, "sign-in");
 });
 
 test("a page carries on after the gateway restarts, and shows each event once", async () => {
@@ -94,6 +105,7 @@ test("a page carries on after the gateway restarts, and shows each event once", 
   await system.kill("gateway");
   await sees(page, "What you see may be out of date");
   await sees(page.getByRole("region", { name: "1 agent, 1 call" }), "Reconnecting…");
+  await inspect(page, "reconnecting");
   last.release();
   await until(() => system.heard.result.length > 0);
   const args = ["serve", "gateway", "--data", system.data.path, "--port", new URL(page.url()).port];

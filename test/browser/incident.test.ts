@@ -28,6 +28,8 @@ test("the demo's incident, from dispatch through approval to result", { timeout:
   await page.getByRole("treeitem", { name: /waiting rollback/ }).waitFor();
   const id = page.url().split("/").at(-1);
   await expect.poll(() => page.title(), { timeout: 20_000 }).toBe("(1) Checkout returns 500s · Watchbill");
+  expect(await page.getByRole("button", { name: "Apply" }).count()).toBe(0);
+  expect(await page.getByRole("main").textContent()).not.toMatch(/<plan>|\[STEP/);
   await inspect(page, "waiting");
 
   const alerts = [

@@ -9,7 +9,7 @@ const TONES = {
   doubt: { mark: "?", states: ["uncertain"] },
 };
 
-export function toneOf(state: string): { tone: string; mark: string } {
+function toneOf(state: string): { tone: string; mark: string } {
   const found = Object.entries(TONES).find(([, { states }]) => states.includes(state));
   return found ? { tone: found[0], mark: found[1].mark } : { tone: "idle", mark: "○" };
 }

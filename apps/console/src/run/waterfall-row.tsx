@@ -53,7 +53,9 @@ export function WaterfallRow({ row, span, chosen, box, choose }: Props): ReactNo
             {call.tool} <span className="muted">{gistOf(call)}</span>
           </>
         ) : (
-          <strong>{lane.name}</strong>
+          <>
+            <strong>{lane.name}</strong> <span className="muted">{lane.task.slice(0, 100)}</span>
+          </>
         )}
       </span>
       <span className="track">
