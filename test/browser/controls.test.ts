@@ -116,3 +116,24 @@ test("a page carries on after the gateway restarts, and shows each event once", 
   await expect.poll(() => page.getByText("Reconnecting").count(), { timeout: 20_000 }).toBe(0);
   expect(await page.getByRole("treeitem").count()).toBe(2);
 });
+
+test("a hidden tab gives up its stream, and catches up when it is shown", async () => {
+  const first = held(calls(call("bash", { command: "ls" })));
+  const system = await deploy({ agents, parts: { solo: [first, { text: "All is well." }] } });
+  await system.publish(dispatch("solo", "r"));
+  const page = await openConsole(system, "/runs/r");
+  await sees(page, "1 agent, 0 calls");
+  // A headless browser never hides a tab.
+  const hide = (value) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+
+  await Promise.all([page.waitForEvent("requestfailed", (one) => one.url().endsWith("/events")), hide(true)]);
+  first.release();
+  await system.finished("r");
+  await hide(false);
+  await sees(page.getByRole("region", { name: "solo" }), "All is well.");
+  expect(await page.getByRole("treeitem").count()).toBe(2);
+});
