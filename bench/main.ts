@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { messageOf } from "@watchbill/protocol";
 import { timeAlerts } from "./alerts.ts";
+import { timeConsole } from "./console.ts";
 import { timeListing } from "./listing.ts";
 import { readOptions, USAGE } from "./options.ts";
 import { tethered } from "./processes.ts";
@@ -63,7 +64,8 @@ async function main(): Promise<number> {
     if (alerts) await timeAlerts(sitting, alerts);
     if (listing) await timeListing(sitting, listing);
     if (validate) timeValidate(sitting, validate);
-    if (tools || alerts || listing || validate) return 0;
+    if (options.console) await timeConsole(sitting);
+    if (options.console || tools || alerts || listing || validate) return 0;
 
     sitting.isolated = canIsolate();
     for (const name of options.peers) await SYSTEMS[name].prepare(sitting);

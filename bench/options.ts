@@ -15,6 +15,7 @@ export const USAGE = `Usage: npm run bench -- [options]
   --tools           Instead, time bash beside sandbox-runtime, and grep beside ripgrep. Needs bwrap, rg and socat
   --verdict N       Instead, time the gate's verdict under that many rules, such as 100
   --validate N,M    Instead, time "watchbill validate" on that many agents, such as 1000,10000
+  --console         Instead, time the console on a tree of 200 agents. Needs Chromium
   --alerts N        Instead, time the acknowledgement of that many alert deliveries, such as 10000
   --listing N       Instead, time GET /v1/runs with that many runs stored, such as 100000
   --profile DIR     Write CPU profiles of Watchbill's Node process, which slows it
@@ -49,6 +50,7 @@ const schema = z.object({
     .string()
     .transform((path) => resolve(process.env.INIT_CWD ?? "", path))
     .optional(),
+  console: z.boolean().default(false),
   tools: z.boolean().default(false),
   json: z.boolean().default(false),
 });
@@ -62,7 +64,13 @@ export function readOptions(args: string[]): Options | undefined {
   );
   const { values } = parseArgs({
     args,
-    options: { ...valued, json: { type: "boolean" }, tools: { type: "boolean" }, help: { type: "boolean" } },
+    options: {
+      ...valued,
+      json: { type: "boolean" },
+      tools: { type: "boolean" },
+      console: { type: "boolean" },
+      help: { type: "boolean" },
+    },
   });
   if (values.help) return undefined;
   const { data, error } = schema.safeParse(values);
