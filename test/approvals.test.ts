@@ -186,6 +186,9 @@ test("a proposal is applied later through the gate, once, and the audit has ever
       json: { applies: proposal.id, turns: 0, actions: [{ state: "attempted" }] },
     });
   }
+  expect((await system.get(proposal.id.split("~")[0])).actions[0].application).toMatchObject({
+    state: "attempted",
+  });
   const records = (await cli("audit")).stdout
     .trim()
     .split("\n")

@@ -1,10 +1,12 @@
 import { create } from "@bufbuild/protobuf";
 import { digestOf, type ServiceContext } from "@watchbill/platform";
 import {
+  ApplicationSchema,
   DispatchSchema,
   Fault,
   Mode,
   parentOf,
+  type Run,
   rootOf,
   type Started,
   strictest,
@@ -17,12 +19,30 @@ import { readResult } from "./view.ts";
 type Context = Pick<ServiceContext, "definitions" | "settings" | "store" | "bus">;
 
 /** A proposal is applied once. Only an attempt that certainly changed nothing makes way for another. */
-async function attemptId(context: Context, proposal: string): Promise<string> {
+async function currentAttempt(
+  context: Context,
+  actionId: string,
+  runAtMs: number,
+): Promise<{ id: string; result?: Run }> {
   for (let attempt = 1; ; attempt++) {
-    const id = `apply-${digestOf(proposal).slice(0, 16)}-${attempt}`;
+    const id = `apply-${digestOf(`${actionId} ${runAtMs}`).slice(0, 16)}-${attempt}`;
     const result = await readResult(context, id);
-    if (!result?.actions.every(({ state }) => state === "denied" || state === "proposed")) return id;
+    if (!result?.actions.every(({ state }) => state === "denied" || state === "proposed"))
+      return { id, result };
   }
+}
+
+/** A finished run never changes, but whoever reads its proposals must know which have been carried out since. */
+export async function withApplications(context: Context, run: Run): Promise<Run> {
+  const runsOf = (one: Run): Run[] => [one, ...one.children.flatMap(runsOf)];
+  const startsMs = new Map(runsOf(run).map(({ id, startedAt }) => [id, Date.parse(startedAt)]));
+  const actions = run.actions.map(async (action) => {
+    if (action.state !== "proposed" || !run.finishedAt) return action;
+    const { id, result } = await currentAttempt(context, action.id, startsMs.get(action.runId) ?? 0);
+    const state = result?.actions[0]?.state ?? ((await readStarted(context, id)) && "waiting");
+    return state ? { ...action, application: create(ApplicationSchema, { runId: id, state }) } : action;
+  });
+  return { ...run, actions: await Promise.all(actions) };
 }
 
 /** The first entry of a run that has no model, and takes one proposed call through the gate as its agent would have. */
@@ -49,7 +69,7 @@ export async function admitApplication(
   }
 
   const { catalog, lineage, workspaceId, traceparent, requester, atMs } = run.started;
-  const id = await attemptId(context, `${actionId} ${atMs}`);
+  const { id } = await currentAttempt(context, actionId, atMs);
   const root = await readStarted(context, rootOf(actionId));
   const basis = {
     catalog,

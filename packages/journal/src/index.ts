@@ -1,5 +1,5 @@
 export { admit, conflict, requestDigest, spanUnder } from "./admission.ts";
-export { admitApplication } from "./application.ts";
+export { admitApplication, withApplications } from "./application.ts";
 export { auditTree } from "./audit.ts";
 export { findCall } from "./calls.ts";
 export { isCancelled, markCancelled } from "./cancels.ts";

@@ -58,10 +58,15 @@ function conclusion({ status, text, output, error, approvals, questions }: Run):
 }
 
 function actions(run: Run): string {
-  const rows = run.actions.map(({ id, state, tool, arguments: input, agentID, rule, decidedBy = "" }) => [
-    state,
-    ...[`${tool} ${JSON.stringify(input)}`, agentID, decidedBy, rule, id].map((text) => code(text)),
-  ]);
+  const rows = run.actions
+    .map((one) => ({
+      ...one,
+      state: one.application ? `proposed, then ${one.application.state}` : one.state,
+    }))
+    .map(({ id, state, tool, arguments: input, agentID, rule, decidedBy = "" }) => [
+      state,
+      ...[`${tool} ${JSON.stringify(input)}`, agentID, decidedBy, rule, id].map((text) => code(text)),
+    ]);
   return rows.length > 0 ? grid(["State", "Action", "Agent", "Decided by", "Rule", "Call"], rows) : "None.";
 }
 

@@ -21,7 +21,8 @@ function branchOf({ agentID, status, turns, usage, children }: Run): Branch {
   };
 }
 
-function actionLine({ id, state, tool, agentID, decidedBy, arguments: input }: Action): string {
+function actionLine({ id, tool, agentID, decidedBy, arguments: input, ...action }: Action): string {
+  const state = action.application?.state ?? action.state;
   const room = widthOf(process.stdout) - 12;
   const call = fit(`${tool} ${JSON.stringify(input)}`, room).trimEnd();
   const by = `(${oneLine(decidedBy ? `${agentID}, decided by ${decidedBy}` : agentID, 400)})`;

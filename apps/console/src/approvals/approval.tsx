@@ -28,6 +28,27 @@ function describeNeed({ count, roles, groups }: Approval["needs"][number]): stri
   return `${count === 1 ? "1 person" : `${count} people`}${among && ` from ${among}`}`;
 }
 
+/** Every line of a diff has a prefix, so this one can only be the runner's. */
+const CUT = /^\[… \d+ of \d+ bytes left out …\]$/m;
+
+function LongChange({ diff, values }: { diff: string; values: object | undefined }): ReactNode {
+  return (
+    <>
+      <p className="notice bad">
+        This change is too long for its diff, which leaves out the middle. The arguments are whole.
+      </p>
+      <details>
+        <summary>The start and the end of the diff</summary>
+        <Diff text={diff.replace(/^\[.*read_output, id \w+\.\]$/m, "")} />
+      </details>
+      <details>
+        <summary>The arguments</summary>
+        <Arguments values={values} />
+      </details>
+    </>
+  );
+}
+
 export function ApprovalCard({ approval, place }: { approval: Approval; place: number }): ReactNode {
   const { id, agentID, tool, diff, command, effect, resource, agentReason, needs, approvedBy } = approval;
   const demands = needs.filter(({ count, roles, groups }) => count > 1 || roles.length + groups.length > 0);
@@ -39,8 +60,14 @@ export function ApprovalCard({ approval, place }: { approval: Approval; place: n
         </h2>
         <TimeLeft until={approval.expiresAt} />
       </header>
-      {diff && <Diff text={diff} />}
-      <Arguments values={approval.arguments} />
+      {diff && CUT.test(diff) ? (
+        <LongChange diff={diff} values={approval.arguments} />
+      ) : (
+        <>
+          {diff && <Diff text={diff} />}
+          <Arguments values={approval.arguments} />
+        </>
+      )}
       {command && (
         <pre>
           <Exact text={command} />

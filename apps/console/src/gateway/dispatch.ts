@@ -11,7 +11,7 @@ interface Request {
   text: string;
   mode?: string;
   followUp?: string;
-  budget?: { maxCostUsd: number };
+  budget?: Run["budget"];
 }
 
 function newId(): string {

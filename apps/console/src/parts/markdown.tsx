@@ -1,6 +1,7 @@
 import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import { Exact } from "./exact.tsx";
 import { OutsideLink } from "./outside-link.tsx";
 import { Boundary } from "./states.tsx";
 
@@ -15,6 +16,12 @@ function Heading({ children }: { children?: ReactNode }): ReactNode {
 const COMPONENTS: Components = {
   ...{ h1: Heading, h2: Heading, h3: Heading, h4: Heading, h5: Heading, h6: Heading },
   a: OutsideLink,
+  // A command may be copied from here, so it must read as it runs.
+  code: ({ children }) => (
+    <code>
+      <Exact text={String(children ?? "")} />
+    </code>
+  ),
   // Fetching an image would send its address, and whatever a model put in it, to a stranger.
   img: ({ alt }) => <span className="muted">[image not loaded{alt && `: ${alt}`}]</span>,
   input: ({ checked }) => (checked ? "☑" : "☐"),

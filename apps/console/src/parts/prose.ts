@@ -1,6 +1,12 @@
-/** A reply without the marks that make its plan, which is shown as a list. A plan that is still being written stays. */
+/** A reply without the plan and markers that are shown as a list. Code is left whole. */
 export function proseOf(text: string): string {
-  const [start, end] = [text.indexOf("<plan>"), text.indexOf("</plan>")];
-  const rest = start >= 0 && end > start ? text.slice(0, start) + text.slice(end + "</plan>".length) : text;
-  return rest.replace(/\[STEP \d+ (START|DONE|FAILED)\]\s?/gi, "").trim();
+  const tidy = (prose: string): string =>
+    prose
+      .replace(/^<plan>\s*\d[\s\S]{0,20000}?<\/plan>/m, "")
+      .replace(/(?<![`"'])\[STEP \d+ (START|DONE|FAILED)\]\s?/gi, "");
+  return text
+    .split("```")
+    .map((part, place) => (place % 2 ? part : tidy(part)))
+    .join("```")
+    .trim();
 }

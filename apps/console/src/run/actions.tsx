@@ -38,7 +38,8 @@ function Apply({ id }: { id: string }): ReactNode {
 }
 
 function ActionRow({ action, mayApply }: { action: Action; mayApply: boolean }): ReactNode {
-  const { id, state, tool, rule, decidedBy } = action;
+  const { id, tool, rule, decidedBy, application } = action;
+  const state = application?.state ?? action.state;
   return (
     <li className="action">
       <p className="line spread">
@@ -47,7 +48,9 @@ function ActionRow({ action, mayApply }: { action: Action; mayApply: boolean }):
       </p>
       <code className="brief">{reveal(JSON.stringify(action.arguments ?? {}).slice(0, 300))}</code>
       <p className="muted">
-        {MEANINGS[state] ?? `Rule: ${rule}`}. {decidedBy && `Decided by ${decidedBy}.`}
+        {MEANINGS[state] ?? (decidedBy && state === "denied" ? "Not run" : `Rule: ${rule}`)}.{" "}
+        {decidedBy && `Decided by ${decidedBy}.`}
+        {application && <Link href={runLink(application.runId)}>Applied in another run.</Link>}
       </p>
       {state === "proposed" && mayApply && <Apply id={id} />}
     </li>

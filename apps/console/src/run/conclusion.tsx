@@ -18,7 +18,9 @@ export function Conclusion({ run, children }: { run: Run; children: ReactNode })
       {text && <Markdown text={text} />}
       {output !== undefined && <pre>{JSON.stringify(output, null, 2)}</pre>}
       {!text && output === undefined && (
-        <p className="muted">{finishedAt ? "It gave no answer." : "Nothing yet."}</p>
+        <p className="muted">
+          {!finishedAt ? "Nothing yet." : run.applies ? "The call printed nothing." : "It gave no answer."}
+        </p>
       )}
       {patch && (
         <details>

@@ -60,12 +60,21 @@ export function Steer({ id, name }: { id: string; name: string }): ReactNode {
 
 export function FollowUp({ run }: { run: Run }): ReactNode {
   const dispatch = useDispatch();
+  const { maxTurns, maxTokens, maxCostUsd } = run.budget ?? {};
+  // A dollar limit that is asked for would refuse a model of unknown price.
+  const budget = {
+    maxTurns,
+    maxTokens,
+    maxCostUsd: run.usage?.costUsd === undefined ? undefined : maxCostUsd,
+  };
   return (
     <MessageForm
       label="Ask a further question"
       verb="Follow up"
       progress={dispatch}
-      send={(text) => dispatch.mutate({ agentID: `${run.space}/${run.agentID}`, followUp: run.id, text })}
+      send={(text) =>
+        dispatch.mutate({ agentID: `${run.space}/${run.agentID}`, followUp: run.id, text, budget })
+      }
     />
   );
 }

@@ -20,11 +20,14 @@ export function rowsOf(lane: Lane, withCalls: boolean, rows: Row[] = []): Row[] 
   return rows;
 }
 
-/** An agent waits when one of its own calls does. */
+/** An agent waits when one of its own calls does, or when all that it has open are children that wait. */
 export function stateOf({ status, items }: Lane): string {
-  const waits =
-    status === "running" && items.some((item) => item.kind === "call" && item.state === "waiting");
-  return waits ? "waiting" : status;
+  if (status !== "running") return status;
+  const open = items.filter((item) => item.kind === "call" && !item.endMs) as CallItem[];
+  const isStuck = ({ child }: CallItem): boolean => child !== undefined && stateOf(child) === "waiting";
+  return open.some(({ state }) => state === "waiting") || (open.length > 0 && open.every(isStuck))
+    ? "waiting"
+    : status;
 }
 
 /** The start of a call's values, without their names. The JSON may be cut, so it is not parsed. */

@@ -28,7 +28,10 @@ function drop(token: string, problem: string): void {
 async function resume(token: string | null): Promise<void> {
   if (!token) return setState({ step: "out" });
   await signIn(token).catch((error: unknown) => {
-    if (error instanceof Refusal) drop(token, error.message);
+    const stored = localStorage.getItem(KEY);
+    // An old link must not shut out a session that is still good.
+    if (error instanceof Refusal && stored && stored !== token) void resume(stored);
+    else if (error instanceof Refusal) drop(token, error.message);
     else setState({ step: "unreachable", problem: messageOf(error), retry: () => void resume(token) });
   });
 }

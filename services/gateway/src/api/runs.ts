@@ -1,4 +1,4 @@
-import { markCancelled, sendWork, viewRun } from "@watchbill/journal";
+import { markCancelled, sendWork, viewRun, withApplications } from "@watchbill/journal";
 import { randomHex, type ServiceContext } from "@watchbill/platform";
 import {
   addresses,
@@ -37,7 +37,7 @@ export function runsApi(context: ServiceContext): RunsApi {
   }
 
   return {
-    getRun: async ({ id }) => ({ run: await find(id) }),
+    getRun: async ({ id }) => ({ run: await withApplications(context, await find(id)) }),
 
     async steerRun({ id, text }, caller) {
       checkText(text);
