@@ -185,3 +185,13 @@ tests:
             exp_annotations:
               summary: No gateway reports metrics.
               description: Check that a gateway runs, and that Prometheus or the collector reaches it.
+
+  - name: a first burst of failures, within one scrape
+    interval: 1m
+    input_series:
+      - { series: 'watchbill_runs_finished_total{level="root",status="failed"}', values: "_x5 20x25" }
+      - { series: 'watchbill_model_failures_total{gen_ai_request_model="m"}', values: "_x5 20x25" }
+    promql_expr_test:
+      - expr: count(ALERTS{alertname=~"WatchbillRunsFailing|WatchbillModelFailing",alertstate="firing"})
+        eval_time: 12m
+        exp_samples: [{ value: 2 }]

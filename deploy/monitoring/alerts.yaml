@@ -49,12 +49,22 @@ groups:
           summary: An approval has waited over 15 minutes.
           description: Decide it in the console, or see `watchbill approvals`.
 
+      # increase() misses what a series had counted when it first appeared, so a new one counts whole.
+      - record: watchbill:runs_finished:increase30m
+        expr: |
+          (watchbill_runs_finished_total{level="root"} unless watchbill_runs_finished_total offset 30m)
+          or increase(watchbill_runs_finished_total{level="root"}[30m])
+      - record: watchbill:model_failures:increase10m
+        expr: |
+          (watchbill_model_failures_total unless watchbill_model_failures_total offset 10m)
+          or increase(watchbill_model_failures_total[10m])
+
       - alert: WatchbillRunsFailing
         expr: |
-          sum by (namespace) (increase(watchbill_runs_finished_total{level="root", status="failed"}[30m])) >= 3
+          sum by (namespace) (watchbill:runs_finished:increase30m{status="failed"}) >= 3
           and
-          sum by (namespace) (increase(watchbill_runs_finished_total{level="root", status="failed"}[30m]))
-            / sum by (namespace) (increase(watchbill_runs_finished_total{level="root"}[30m])) > 0.25
+          sum by (namespace) (watchbill:runs_finished:increase30m{status="failed"})
+            / sum by (namespace) (watchbill:runs_finished:increase30m) > 0.25
         for: 5m
         labels: { severity: warning }
         annotations:
@@ -64,10 +74,10 @@ groups:
       - alert: WatchbillModelFailing
         # A model that has never answered has no count of answers, so the rule must not divide by one.
         expr: |
-          sum by (namespace, gen_ai_request_model) (increase(watchbill_model_failures_total[10m])) >= 5
+          sum by (namespace, gen_ai_request_model) (watchbill:model_failures:increase10m) >= 5
           unless
           sum by (namespace, gen_ai_request_model) (increase(gen_ai_client_operation_duration_seconds_count{gen_ai_operation_name="chat"}[10m]))
-            >= 3 * sum by (namespace, gen_ai_request_model) (increase(watchbill_model_failures_total[10m]))
+            >= 3 * sum by (namespace, gen_ai_request_model) (watchbill:model_failures:increase10m)
         for: 5m
         labels: { severity: warning }
         annotations:

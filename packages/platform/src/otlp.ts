@@ -21,6 +21,7 @@ import {
   type SpanExporter,
 } from "@opentelemetry/sdk-trace-base";
 import { Fault, required, type ServiceName } from "@watchbill/protocol";
+import type { Log } from "./log.ts";
 import type { Env } from "./settings.ts";
 import { SpanOutbox } from "./span-outbox.ts";
 import { formatTraceparent, parseTraceparent, randomHex, type SpanPlace } from "./traceparent.ts";
@@ -53,9 +54,11 @@ function under(traceparent: string): Context {
   return parent ? trace.setSpanContext(ROOT_CONTEXT, parent) : ROOT_CONTEXT;
 }
 
-export async function createOtlpTracer(service: ServiceName, env: Env): Promise<Tracer> {
+export async function createOtlpTracer(service: ServiceName, env: Env, log: Log): Promise<Tracer> {
   const exporter = await createExporter(env);
   const outbox = new SpanOutbox(exporter, env);
+  outbox.onOutage = (error) =>
+    log.warn(`spans are being lost (${error.message}). Check OTEL_EXPORTER_OTLP_ENDPOINT.`);
   let next: SpanPlace | undefined;
   // The SDK takes ids only from its generator.
   const idGenerator = {

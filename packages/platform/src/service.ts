@@ -57,7 +57,7 @@ export async function startService<Service extends Running>(
   const instance = randomHex(16);
   const log = createLog(name, env);
   const keys = loadKeys(keysFolder, name);
-  const tracer = await startTracer(name, env);
+  const tracer = await startTracer(name, env, log);
   const bus = await connectBus(natsUrl, name, natsAccess);
   const store = new Store(bus);
   const server = new RpcServer(bus, instance, log);

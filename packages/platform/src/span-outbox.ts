@@ -20,6 +20,9 @@ export class SpanOutbox {
   /** Spans are numbered as they come, and leave in that order. */
   taken = 0;
   gone = 0;
+  /** Called for the first of a row of batches that failed. */
+  onOutage?: (error: Error) => void;
+  #failing = false;
   readonly #exporter: SpanExporter;
   readonly #delayMs: number;
   readonly #queueMax: number;
@@ -85,7 +88,9 @@ export class SpanOutbox {
     this.#dueMs = Number.POSITIVE_INFINITY;
     this.#exporting = true;
     // The exporter has already tried again, so a batch that failed is given up.
-    this.#exporter.export(batch, () => {
+    this.#exporter.export(batch, (result) => {
+      if (result?.error && !this.#failing) this.onOutage?.(result.error);
+      this.#failing = result?.error !== undefined;
       this.#exporting = false;
       this.gone += batch.length;
       for (const { ticket, release } of this.#waiters) if (ticket <= this.gone) release();

@@ -1,5 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import type { ServiceName } from "@watchbill/protocol";
+import type { Log } from "./log.ts";
+import { isExported } from "./otel-export.ts";
 import type { Env } from "./settings.ts";
 
 /** A span that is over. It is plain data, so that one process can record what another began. */
@@ -45,9 +47,7 @@ const silent: Tracer = {
 };
 
 /** Exports over OTLP when an endpoint is set. Without one, trace ids still flow and the SDK is not loaded. */
-export async function startTracer(service: ServiceName, env: Env): Promise<Tracer> {
-  const endpoint = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
-  const isOff = env.OTEL_SDK_DISABLED?.toLowerCase() === "true" || env.OTEL_TRACES_EXPORTER === "none";
-  if (!endpoint || isOff) return silent;
-  return (await import("./otlp.ts")).createOtlpTracer(service, env);
+export async function startTracer(service: ServiceName, env: Env, log: Log): Promise<Tracer> {
+  if (!isExported("TRACES", env)) return silent;
+  return (await import("./otlp.ts")).createOtlpTracer(service, env, log);
 }

@@ -1,3 +1,4 @@
+import { isExported } from "../otel-export.ts";
 import type { Env } from "../settings.ts";
 import type { Metrics } from "./contract.ts";
 
@@ -13,9 +14,7 @@ export async function openMetrics(
   serviceName: string,
   { env, scraped }: { env: Env; scraped: boolean },
 ): Promise<Metrics | undefined> {
-  const endpoint = env.OTEL_EXPORTER_OTLP_METRICS_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT;
-  const exporters = (env.OTEL_METRICS_EXPORTER || "otlp").split(",").map((name) => name.trim());
-  const exported = Boolean(endpoint) && env.OTEL_SDK_DISABLED !== "true" && exporters.includes("otlp");
+  const exported = isExported("METRICS", env);
   opened = undefined;
   if (!exported && !scraped) return undefined;
   const push = exported ? await (await import("./push.ts")).pushing(env) : undefined;
