@@ -34,3 +34,18 @@ test.each([
     expect([stored.seq, stored.value.runId === text]).toEqual([seq, true]);
   },
 );
+
+test("a long subject is read whole, in far fewer requests than it has records", async () => {
+  const { store, bus } = await (await deploy({ services: [] })).as("gateway");
+  const ids = Array.from({ length: 1000 }, (_, n) => `r${n}`);
+  await Promise.all(
+    ids.map((runId) => store.push(addresses.started(runId), ListedSchema, create(ListedSchema, { runId }))),
+  );
+
+  const sentBefore = bus.nats.stats().outMsgs;
+  const read = [];
+  for await (const { value } of store.quickly(addresses.started("*"), ListedSchema, 0))
+    read.push(value.runId);
+  expect(read).toEqual(ids);
+  expect(bus.nats.stats().outMsgs - sentBefore).toBeLessThan(100);
+});

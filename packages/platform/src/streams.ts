@@ -26,7 +26,7 @@ const SEQUENCE_CONFLICTS: number[] = [
 const FULL = [10002, 10023, 10047, 10077];
 
 /** Bounds what a slow reader makes us hold. */
-const BULK_BYTES = 2 * 2 ** 20;
+const BULK_MESSAGES = 128;
 
 function hasCode(error: unknown, codes: number[]): boolean {
   return error instanceof JetStreamApiError && codes.includes(error.code);
@@ -91,7 +91,7 @@ export class Streams {
     try {
       for (let [taken, before] = [0, -1]; taken < info.num_pending && taken > before; ) {
         before = taken;
-        for await (const message of await consumer.fetch({ max_bytes: BULK_BYTES, expires: 1000 })) {
+        for await (const message of await consumer.fetch({ max_messages: BULK_MESSAGES, expires: 1000 })) {
           // One that was lost on the way must not be skipped.
           if (message.info.deliverySequence !== ++taken) return;
           yield message;
