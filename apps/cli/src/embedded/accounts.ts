@@ -13,7 +13,7 @@ import {
   streams,
 } from "@watchbill/protocol";
 
-export type User = ServiceName | "caller";
+export type User = ServiceName | "caller" | "admin";
 
 const trees = Array.from({ length: SHARDS }, (_, shard) => streams.tree(shard));
 const api = (verb: string, names: string[]): string[] => names.map((name) => `$JS.API.${verb}.${name}`);
@@ -30,6 +30,7 @@ const FOLLOWED = (
 const EVERY_SERVICE = [
   "$JS.API.INFO",
   "$JS.API.STREAM.NAMES",
+  "$JS.API.STREAM.LIST",
   ...api("STREAM.CREATE", STREAM_NAMES),
   ...api("STREAM.MSG.GET", [streams.definitions]),
 ];
@@ -120,6 +121,12 @@ const RIGHTS: Record<ServiceName, { publish: string[]; subscribe: string[] }> = 
   },
 };
 
+/** For `backup`, `restore`, `storage` and `doctor`. No service is given this login. */
+const ADMIN = {
+  publish: ["$JS.API.>", "wb.>", publicSubjects.dispatch],
+  subscribe: [`${inboxPrefix("admin")}.>`],
+};
+
 export function passwordOf(user: User, secret: string): string {
   return createHmac("sha256", secret).update(user).digest("hex");
 }
@@ -134,13 +141,16 @@ export function accounts({ secret, storageBytes }: { secret: string; storageByte
   return {
     WATCHBILL: {
       jetstream: { max_file: storageBytes, max_mem: 0 },
-      users: SERVICES.map((name) => ({
-        ...login(name),
-        permissions: {
-          publish: [...EVERY_SERVICE, ...RIGHTS[name].publish],
-          subscribe: [`${inboxPrefix(name)}.>`, CATALOG_CHANGED, ...RIGHTS[name].subscribe],
-        },
-      })),
+      users: [
+        ...SERVICES.map((name) => ({
+          ...login(name),
+          permissions: {
+            publish: [...EVERY_SERVICE, ...RIGHTS[name].publish],
+            subscribe: [`${inboxPrefix(name)}.>`, CATALOG_CHANGED, ...RIGHTS[name].subscribe],
+          },
+        })),
+        { ...login("admin"), permissions: ADMIN },
+      ],
       exports: [
         { service: publicSubjects.dispatch },
         // The answer is the result, which may wait a day for a person.
