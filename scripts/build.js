@@ -18,6 +18,14 @@ await Promise.all([
     // For the CommonJS libraries among them.
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   }),
+  // The sandbox image holds this one file, with no package.json to say that it is a module.
+  build({
+    ...bundle,
+    format: "cjs",
+    minify: true,
+    entryPoints: ["services/tool-runner/src/pod/in-pod.ts"],
+    outfile: "dist/in-pod.js",
+  }),
   // The SDK's types name these two, so users have them anyway.
   build({
     ...bundle,

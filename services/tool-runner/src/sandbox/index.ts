@@ -47,7 +47,9 @@ async function tryOut(sandbox: Sandbox, image?: string): Promise<void> {
 }
 
 async function choose(options: Required<SandboxOptions>): Promise<"bubblewrap" | "docker"> {
-  if (options.settings.kind !== "auto") return options.settings.kind;
+  const { kind } = options.settings;
+  if (kind === "pod") throw new NoSandbox("This call has no pod.", "See docs/pod-sandbox.md.");
+  if (kind !== "auto") return kind;
   try {
     await tryOut(bubblewrap(options));
     return "bubblewrap";
