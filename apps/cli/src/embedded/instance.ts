@@ -136,7 +136,7 @@ export async function tryStartInstance(
     };
     if (purpose !== "look") writeJson(data.file("setup.json"), setup);
     writeJson(data.file("instance.json"), advert);
-    return { advert, stop };
+    return { advert, stop, isReady: gateway?.isReady };
   } catch (error) {
     await stop();
     throw error;
