@@ -78,6 +78,12 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
     ["json"],
     async (invocation) => (await import("./commands/doctor.ts")).doctor(invocation),
   );
+  add(root, ["credentials", "generate a deployment's keys, token and NATS logins"], [], async (invocation) =>
+    (await import("./commands/credentials.ts")).credentials(invocation),
+  )
+    .option("--secret <name>", "keep them in this Kubernetes Secret")
+    .option("--namespace <namespace>", "where that Secret is")
+    .option("--output <folder>", "write them to this folder");
   add(root, ["init [folder]", "make a small space to start from (default: spaces/starter)"], [], init);
   add(root, ["validate <folder>", "check spaces, and fail if a file has an error"], ["json"], validate);
   add(
