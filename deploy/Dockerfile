@@ -16,7 +16,7 @@ CMD ["bash"]
 
 FROM base AS services
 RUN apt-get update \
- && apt-get install -y --no-install-recommends ca-certificates git nats-server ripgrep util-linux \
+ && apt-get install -y --no-install-recommends bubblewrap ca-certificates git nats-server ripgrep util-linux \
  && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/watchbill
 COPY package.json package-lock.json ./
