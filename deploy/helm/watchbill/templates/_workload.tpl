@@ -2,6 +2,7 @@
 A Deployment of Watchbill's own image. It takes:
   root, component, replicas, resources
   roles   the services that it runs, which decide the keys, secrets and mounts that it gets
+  signs   other services whose private keys it gets
   values  the sections of the values that add to it
   args    for `watchbill`. Without them it idles, for `kubectl exec`
   claim   the volume for its data folder
@@ -136,10 +137,10 @@ spec:
             secretName: {{ include "watchbill.credentials" $ | quote }}
             defaultMode: 288 # 0440
             items:
-              {{- $roles := .roles }}
+              {{- $signs := concat .roles (.signs | default list) }}
               {{- range list "registry" "hook-gate" "gateway" }}
               - { key: {{ . }}.pub, path: {{ . }}.pub }
-              {{- if has . $roles }}
+              {{- if has . $signs }}
               - { key: {{ . }}.key, path: {{ . }}.key }
               {{- end }}
               {{- end }}

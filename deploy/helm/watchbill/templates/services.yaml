@@ -10,7 +10,9 @@
 {{ include "watchbill.budget" (list $ $service) }}
 {{- end }}
 {{- end }}
+{{- /* A restore freezes effects, which only the gateway's key can do. */}}
+{{- $signs := ternary list (list "gateway") .Values.services.enabled }}
 {{- $wanted := or .Values.admin.enabled (not .Values.services.enabled) }}
 ---
-{{ include "watchbill.workload" (dict "root" . "component" "admin" "roles" list "replicas" (ternary 1 0 $wanted) "values" (list .Values.admin) "resources" .Values.admin.resources) }}
+{{ include "watchbill.workload" (dict "root" . "component" "admin" "roles" list "signs" $signs "replicas" (ternary 1 0 $wanted) "values" (list .Values.admin) "resources" .Values.admin.resources) }}
 {{- end }}
