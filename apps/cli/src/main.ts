@@ -154,6 +154,35 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
     setFreeze(scope, false, invocation),
   );
   add(root, ["audit [run]", "print the gate's decisions as JSON Lines"], ["data", "since"], audit);
+
+  add(
+    root,
+    ["backup <file>", "save all that is stored, while it runs; - is standard output"],
+    ["data"],
+    async (file, invocation) => (await import("./commands/backup.ts")).backup(file, invocation),
+  );
+  add(
+    root,
+    ["restore <file>", "load a backup into an empty store; - is standard input"],
+    ["data"],
+    async (file, invocation) => (await import("./commands/restore.ts")).restore(file, invocation),
+  ).option("--no-freeze", "leave effects unfrozen, though one may then be repeated");
+
+  const storage = root
+    .command("storage")
+    .description("see what is stored, remove old runs, and apply limits");
+  add(storage, ["show", "show use against the limits, and what is kept", true], ONE, async (invocation) =>
+    (await import("./commands/storage.ts")).showStorage(invocation),
+  );
+  add(storage, ["prune", "remove finished runs now"], ONE, async (invocation) =>
+    (await import("./commands/storage.ts")).pruneStorage(invocation),
+  ).requiredOption("--older-than <days>", "only those that finished longer ago");
+  add(
+    storage,
+    ["apply", "give the streams the replicas and limits of the settings"],
+    ["data"],
+    async (invocation) => (await import("./commands/storage.ts")).applyStorage(invocation),
+  );
   return root;
 }
 

@@ -81,7 +81,11 @@ export async function publishSurely({ nats }: Bus, subject: string, data: string
   await persist(attempt, { passing: () => !nats.isClosed(), forMs: OUTAGE_MS });
 }
 
-export async function connectBus(natsUrl: string, service: ServiceName, access?: NatsAccess): Promise<Bus> {
+export async function connectBus(
+  natsUrl: string,
+  service: ServiceName | "admin",
+  access?: NatsAccess,
+): Promise<Bus> {
   const options = connectionOptions(natsUrl);
   const where = `NATS at ${options.servers.join(", ")}`;
   const nats = await connect({

@@ -15,7 +15,7 @@ import { create, type DescMessage, fromBinary, type MessageShape, toBinary } fro
 import { Fault, PermitSchema, type ServiceName, type Signed, SignedSchema } from "@watchbill/protocol";
 import { readOrCreate } from "./secret-file.ts";
 
-const SIGNERS = ["registry", "hook-gate", "gateway"] as const;
+export const SIGNERS = ["registry", "hook-gate", "gateway"] as const;
 type Signer = (typeof SIGNERS)[number];
 
 export interface Keys {
@@ -39,10 +39,12 @@ function privateKey(folder: string, signer: ServiceName): KeyObject {
   return createPrivateKey(readOrCreate(file, generate));
 }
 
-function publicKey(folder: string, signer: Signer): KeyObject {
+/** The file may hold earlier keys too, so that what they signed outlives a rotation. */
+function publicKeysOf(folder: string, signer: Signer): KeyObject[] {
   const derive = (): string =>
     createPublicKey(privateKey(folder, signer)).export({ type: "spki", format: "pem" }).toString();
-  return createPublicKey(readOrCreate(join(folder, `${signer}.pub`), derive));
+  const text = readOrCreate(join(folder, `${signer}.pub`), derive);
+  return text.split(/(?=-----BEGIN )/).map((pem) => createPublicKey(pem));
 }
 
 /** The type's name is signed too, so a signature for one kind of message never passes for another. */
@@ -56,7 +58,7 @@ function signedBytes(schema: DescMessage, payload: Uint8Array): Buffer {
  * the runner share a secret for those, at a thirtieth of the cost of a signature.
  */
 export function loadKeys(folder: string, service: ServiceName): Keys {
-  const publicKeys = new Map(SIGNERS.map((signer) => [signer as string, publicKey(folder, signer)]));
+  const publicKeys = new Map(SIGNERS.map((signer) => [signer as string, publicKeysOf(folder, signer)]));
   const own = publicKeys.has(service) ? privateKey(folder, service) : undefined;
   const shared =
     service === "hook-gate" || service === "tool-runner"
@@ -68,8 +70,8 @@ export function loadKeys(folder: string, service: ServiceName): Keys {
   function isGenuine(signer: Signer, schema: DescMessage, { payload, signature }: Signed): boolean {
     const expected = mac(schema, payload);
     if (expected) return expected.length === signature.length && timingSafeEqual(expected, signature);
-    const key = publicKeys.get(signer);
-    return key !== undefined && verify(null, signedBytes(schema, payload), key, signature);
+    const bytes = signedBytes(schema, payload);
+    return (publicKeys.get(signer) ?? []).some((key) => verify(null, bytes, key, signature));
   }
 
   return {

@@ -74,7 +74,9 @@ export async function startService<Service extends Running>(
   }
 
   try {
-    await ensureStreams(bus, settings);
+    const drift = await ensureStreams(bus, settings, { log });
+    if (drift.length > 0)
+      log.warn({ drift }, "streams differ from the storage settings; `watchbill storage apply` changes them");
     const service = await start({
       instance,
       settings,

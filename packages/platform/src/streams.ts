@@ -32,6 +32,12 @@ function hasCode(error: unknown, codes: number[]): boolean {
   return error instanceof JetStreamApiError && codes.includes(error.code);
 }
 
+export function isPassing(bus: Bus, error: unknown): boolean {
+  if (error instanceof JetStreamApiError) return error.status >= 500 && !hasCode(error, FULL);
+  const forbidden = error instanceof Error && error.cause instanceof PermissionViolationError;
+  return !(forbidden || error instanceof InvalidArgumentError || bus.nats.isClosed());
+}
+
 /** Bytes in JetStream. This is where its errors are retried, and translated. */
 export class Streams {
   readonly #bus: Bus;
@@ -121,11 +127,7 @@ export class Streams {
   }
 
   async #persist<T>(attempt: (retried: boolean) => Promise<T>): Promise<T> {
-    const passing = (error: unknown): boolean => {
-      if (error instanceof JetStreamApiError) return error.status >= 500 && !hasCode(error, FULL);
-      const forbidden = error instanceof Error && error.cause instanceof PermissionViolationError;
-      return !(forbidden || error instanceof InvalidArgumentError || this.#bus.nats.isClosed());
-    };
+    const passing = (error: unknown): boolean => isPassing(this.#bus, error);
     try {
       return await persist(attempt, { passing, forMs: OUTAGE_MS });
     } catch (cause) {

@@ -9,6 +9,8 @@ import { servePrograms } from "./programs.ts";
 import { startRetention } from "./retention.ts";
 import { fireTimer } from "./timers.ts";
 
+export { prune } from "./retention.ts";
+
 interface OperatorOptions {
   env: Env;
   /** No work is taken until this has resolved. */

@@ -8,13 +8,22 @@ async function removeTree(store: Store, rootId: string): Promise<void> {
   await store.remove(addresses.finished(rootId));
 }
 
-/** Removes whole finished trees. An age limit on the streams would eat the start of a run that still waits. */
+/** Removes the whole trees that finished more than `keepMs` ago, and gives their number. */
+export async function prune(store: Store, keepMs: number, signal?: AbortSignal): Promise<number> {
+  const untilMs = Date.now() - keepMs;
+  let removed = 0;
+  for await (const { value } of store.oldestFirst(addresses.finished("*"), ListedSchema)) {
+    if (signal?.aborted || value.atMs > untilMs) break;
+    await removeTree(store, value.runId);
+    removed++;
+  }
+  return removed;
+}
+
+/** An age limit on the streams would eat the start of a run that still waits. */
 export function startRetention({ store, settings, log }: ServiceContext): Running {
   const { keepMs, sweepMs } = retention(settings);
   return every(sweepMs, log, async (signal) => {
-    for await (const { value } of store.oldestFirst(addresses.finished("*"), ListedSchema)) {
-      if (signal.aborted || value.atMs + keepMs > Date.now()) return;
-      await removeTree(store, value.runId);
-    }
+    await prune(store, keepMs, signal);
   });
 }

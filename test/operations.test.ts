@@ -1,0 +1,157 @@
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { SERVICES } from "@watchbill/protocol";
+import { expect, test } from "vitest";
+import { start, until, watchbill } from "./support/command.ts";
+import { deploy, dispatch } from "./support/deployment.ts";
+import { linesOf, scratch, space, writeFiles } from "./support/folders.ts";
+import { call, calls, invoke, plays, startModel } from "./support/model.ts";
+import { startReceiver } from "./support/receiver.ts";
+
+const fix = (word) => calls(call("bash", { command: `echo ${word} >> ledger` }));
+const keysOf = (system) => ({ WATCHBILL_KEYS: system.data.file("keys") });
+const adminEnv = (system, env) => ({ NATS_URL: system.nats.url("admin"), ...env });
+const admin = (system, args, env) => watchbill(args, { cwd: system.home, env: adminEnv(system, env) });
+const send = (system, ...given) => system.http("POST", "/v1/runs", dispatch(...given));
+const unfreeze = (system) => system.http("POST", "/v1/freezes", { frozen: false });
+const pending = async (system) => (await system.http("GET", "/v1/approvals")).body.approvals;
+const stopAll = (system) => Promise.all(SERVICES.map((name) => system.kill(name)));
+
+async function backUp(system) {
+  const file = join(system.home, "backup");
+  expect(await admin(system, ["backup", file])).toMatchObject({ code: 0 });
+  return file;
+}
+
+test("a restore into a running install keeps approvals and cursors, and repeats no effect or notice", async () => {
+  const receiver = await startReceiver();
+  const settings = { deliveries: { webhooks: { hook: { url: receiver.url, secretVariables: ["SECRET"] } } } };
+  const SECRET = `whsec_${Buffer.alloc(32).toString("base64")}`;
+  const agents = { solo: {}, waits: {}, granted: {} };
+  const parts = { waits: [fix("waits")], granted: [fix("granted")] };
+  const old = await deploy({ agents, parts, settings, env: { SECRET } });
+  for (let n = 0; n < 12; n++) await old.result("solo", `gone-${n}`);
+  await send(old, "waits", "waits");
+  await old.waiting("waits");
+  for (let n = 12; n < 24; n++) await old.result("solo", `gone-${n}`);
+  expect((await admin(old, ["storage", "prune", "--older-than", "0"])).stdout).toContain("24");
+  await old.result("solo", "done", { context: { large: "x".repeat(600_000) } });
+  await send(old, "granted", "granted");
+  await old.waiting("granted");
+  await until(() => receiver.got.filter(({ json }) => json.type === "approval.requested").length === 2);
+  await old.kill("operator");
+  await old.approve("granted~1-0");
+  await send(old, "solo", "queued");
+  const events = (await old.http("GET", "/v1/runs/done/events")).text;
+  const file = await backUp(old);
+  await old.serve("operator");
+  await Promise.all([old.finished("granted"), old.finished("queued")]);
+  await stopAll(old);
+  receiver.got.length = 0;
+
+  const fresh = await deploy({ agents, parts, settings, env: { SECRET, ...keysOf(old) } });
+  const restoring = start(["restore", "-"], { cwd: fresh.home, env: adminEnv(fresh, keysOf(old)) });
+  restoring.child.stdin.end(readFileSync(file));
+  expect(await restoring.exited, restoring.stderr).toBe(0);
+  expect(restoring.stdout).toMatch(
+    /uncertain.*\n {2}granted~1-0 {2}bash\n.*\n {2}waits~1-0 {2}bash\n.*frozen/,
+  );
+  expect((await fresh.http("GET", "/v1/runs/done/events")).text).toBe(events);
+  expect((await fresh.finished("granted")).actions).toMatchObject([{ state: "uncertain" }]);
+  expect((await fresh.finished("queued")).status).toBe("completed");
+  expect(await pending(fresh)).toMatchObject([
+    { id: "waits~1-0", reason: expect.stringMatching("Restored") },
+  ]);
+  expect((await unfreeze(fresh)).status).toBe(200);
+  await fresh.approve("waits~1-0");
+  expect((await fresh.finished("waits")).actions).toMatchObject([{ state: "attempted" }]);
+  expect(linesOf(old.workspace, "ledger")).toEqual(["granted", "waits"]);
+  await until(() => receiver.got.some(({ json }) => json.data.root?.id === "waits"));
+  expect(receiver.got.filter(({ json }) => json.data.root?.id === "done")).toEqual([]);
+  expect((await fresh.http("GET", "/v1/runs")).body.runs).toHaveLength(4);
+  expect((await admin(fresh, ["restore", file], keysOf(old))).stderr).toContain("already has runs");
+});
+
+test("every run of a backup that was taken under load ends, even if its queues are lost", async () => {
+  const agents = { lead: { agents: ["solo"] }, solo: {}, waits: {} };
+  const parts = { lead: [calls(invoke("solo"), invoke("solo")), calls(invoke("solo"))], waits: [fix("x")] };
+  const old = await deploy({ agents, parts, settings: { approvals: { expireSeconds: 8 } } });
+  await send(old, "waits", "expires");
+  await old.waiting("expires");
+  const acknowledged = ["expires"];
+  let loading = true;
+  const load = [0, 1, 2].map(async (lane) => {
+    for (let n = 0; loading; n++) {
+      await send(old, "lead", `r-${lane}-${n}`);
+      acknowledged.push(`r-${lane}-${n}`);
+      await old.finished(`r-${lane}-${n}`);
+    }
+  });
+  await until(() => acknowledged.length > 6);
+  const before = [...acknowledged];
+  const file = await backUp(old);
+  loading = false;
+  await Promise.all(load);
+  await stopAll(old);
+
+  // As if all that the journals count on had been queued just after the queues were read.
+  const [header = "", ...lines] = gunzipSync(readFileSync(file)).toString().split("\n");
+  const { settled, ...rest } = JSON.parse(header);
+  const early = { ...rest, settled: Object.fromEntries(Object.keys(settled).map((name) => [name, 0])) };
+  const kept = lines.filter((line) => !/^{"kind":"message","stream":"WATCHBILL_(WORK|TIMERS)"/.test(line));
+  writeFileSync(`${file}-late`, gzipSync([JSON.stringify(early), ...kept].join("\n")));
+
+  for (const one of [file, `${file}-late`]) {
+    const fresh = await deploy({ services: [], env: keysOf(old), spaces: old.spaces, parts });
+    expect(await admin(fresh, ["restore", one], keysOf(old))).toMatchObject({ code: 0 });
+    await Promise.all(SERVICES.map((name) => fresh.serve(name)));
+    const listed = (await fresh.http("GET", "/v1/runs?limit=1000")).body.runs.map(({ id }) => id);
+    for (const id of new Set([...before, ...listed]))
+      expect((await fresh.finished(id)).status).toBe("completed");
+    await stopAll(fresh);
+  }
+}, 120_000);
+
+test("a restore refuses what it cannot use, and leaves the store as it was", async () => {
+  const old = await deploy();
+  await old.result("solo", "done");
+  const file = await backUp(old);
+  await stopAll(old);
+  const whole = readFileSync(file);
+  const text = gunzipSync(whole).toString();
+  const fresh = await deploy({ services: ["gateway", "registry"] });
+  const table = [
+    [whole.subarray(0, -4), keysOf(old), "cut short"],
+    [whole.map((byte, at) => (at === whole.length >> 1 ? ~byte : byte)), keysOf(old), "damaged"],
+    [gzipSync(text.replace('{"kind":"end"}\n', "")), keysOf(old), "no end"],
+    ["hello", keysOf(old), "not a backup"],
+    [gzipSync(text.replace('"format":1', '"format":2')), keysOf(old), "has format 2"],
+    [whole, keysOf(fresh), "another registry key"],
+    [whole, keysOf(old), "another registry key"],
+    [whole, {}, "watchbill freeze"],
+  ];
+  for (const [bytes, env, said] of table) {
+    writeFileSync(file, bytes);
+    const { code, stderr } = await admin(fresh, ["restore", file], env);
+    expect([code > 0, stderr]).toEqual([true, expect.stringContaining(said)]);
+  }
+  expect((await fresh.http("GET", "/v1/runs")).body.runs).toEqual([]);
+  expect((await fresh.http("GET", "/v1/freezes")).body.freezes).toEqual([]);
+}, 120_000);
+
+test("the backup of a data folder holds its keys, and is for its owner only", async () => {
+  const model = await startModel(plays({}));
+  const cwd = scratch();
+  writeFiles(join(cwd, "spaces"), space({ agents: { solo: {} } }));
+  const command = (data, ...args) => watchbill([...args, "--data", data], { cwd });
+  const task = ["run", "solo", "Go.", "--model", "ollama/scripted", "--base-url", model.url];
+  expect((await command("old", "backup", "saved")).stderr).toContain("Nothing is stored");
+  await command("old", ...task, "--id", "first");
+  expect(await command("old", "backup", "saved")).toMatchObject({ code: 0 });
+  expect(statSync(join(cwd, "saved")).mode & 0o777).toBe(0o600);
+  expect(await command("new", "restore", "saved")).toMatchObject({ code: 0 });
+  expect((await command("new", "runs", "show", "first", "--json")).json.status).toBe("completed");
+  expect(await command("new", "unfreeze")).toMatchObject({ code: 0 });
+  expect(await command("new", ...task, "--follow-up", "first")).toMatchObject({ code: 0 });
+}, 120_000);
