@@ -56,7 +56,7 @@ spec:
           command:
             - bash
             - -c
-            - trap exit TERM; until timeout 2 bash -c ': </dev/tcp/{{ $name }}-nats/4222' 2>/dev/null; do sleep 1; done
+            - trap exit TERM; until timeout 2 bash -c 'true </dev/tcp/{{ $name }}-nats/4222' 2>/dev/null; do sleep 1; done
       {{- end }}
       containers:
         - name: {{ .component }}
