@@ -16,7 +16,7 @@ const pod = z.strictObject({
     .array(z.union([z.string().transform((name) => ({ name })), z.strictObject({ name: z.string() })]))
     .default([]),
   runtimeClass: z.string().optional(),
-  /** Of each of the two containers. */
+  /** Of each container. */
   resources: z
     .strictObject({ requests: quantities.optional(), limits: quantities.optional() })
     .default({ requests: { cpu: "50m", memory: "128Mi" }, limits: { memory: "1Gi" } }),

@@ -8,6 +8,8 @@ import {
 } from "@watchbill/protocol";
 import { keepBundles } from "./bundles.ts";
 import { loadDeclarations } from "./code/index.ts";
+import { Pods } from "./pod/pods.ts";
+import { sweepPods } from "./pod/sweep.ts";
 import { Resources } from "./resources/index.ts";
 import { Runner } from "./runner.ts";
 import { hasEngine } from "./sandbox/index.ts";
@@ -35,8 +37,16 @@ export async function declaredTools(settings: Settings): Promise<ToolDefinition[
 
 export async function startToolRunner(context: ServiceContext, options: RunnerOptions): Promise<Running> {
   const { settings, server, definitions, log } = context;
-  const toolbox = createToolbox({ ...options, settings, declarations: await loadDeclarations(settings) });
+  const pods =
+    settings.sandbox.kind === "pod" ? new Pods(context, options.env, options.workspaces) : undefined;
+  const toolbox = createToolbox({
+    ...options,
+    settings,
+    pods,
+    declarations: await loadDeclarations(settings),
+  });
   const workspaces = keepWorkspaces(context, options);
+  const sweeping = pods && sweepPods(context, pods.namespace);
   const runner = new Runner(context, toolbox, {
     workspace: workspaces.of,
     bundle: keepBundles(definitions, options.bundles),
@@ -56,12 +66,13 @@ export async function startToolRunner(context: ServiceContext, options: RunnerOp
     reported = inCode.problems;
     tools.push(...inCode.tools);
     const { images } = settings.sandbox;
-    if (images.length > 0 && (await hasEngine(options.env))) tools.push(dockerRun(images).definition);
+    if (images.length > 0 && !pods && (await hasEngine(options.env)))
+      tools.push(dockerRun(images).definition);
     return create(DiscoverResponseSchema, { tools, silent: [...silent.keys()] });
   });
   return {
     async stop() {
-      await Promise.all([runner.stop(options.stopGraceMs), workspaces.stop()]);
+      await Promise.all([runner.stop(options.stopGraceMs), workspaces.stop(), sweeping?.stop()]);
       await toolbox.resources.close();
     },
   };

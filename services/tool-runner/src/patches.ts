@@ -1,12 +1,16 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { PodWorkspace } from "./pod/workspace.ts";
 import type { Sandbox } from "./sandbox/sandbox.ts";
 import { READING } from "./tools/git/git.ts";
+import { MOUNT } from "./workspace/paths.ts";
 
 const PATCH_BYTES_MAX = 256 * 1024;
 const BYTES_MAX = 16 * 1024 * 1024;
 const NAMED_MAX = 20;
+const UNREAD =
+  "# No patch: Git could not read the workspace in a sandbox. The changes are in the workspace.\n";
 
 /** The repository is only read, and only in the sandbox. */
 const START = `exec 2>/dev/null\n${READING}\noverride core.checkStat minimal\nset -e`;
@@ -24,11 +28,14 @@ git read-tree "$BASE"
 printf %s "$PATHS" | git update-index --add --remove --replace --stdin
 git diff-index --cached --patch --no-ext-diff --no-textconv "$BASE" --`;
 
-interface Place {
+interface Reach {
   workspace: string;
+  signal: AbortSignal;
+}
+
+interface Place extends Reach {
   /** A file of the tree's own, for what was there when it began. */
   record: string;
-  signal: AbortSignal;
 }
 
 /** A commit, and the size and time of each file that differs from it. It holds no content, which could be a secret. */
@@ -40,7 +47,7 @@ interface Snapshot {
 /** Gives nothing if the script fails, or says too much. */
 async function git(
   sandbox: Sandbox,
-  { workspace, signal }: Place,
+  { workspace, signal }: Reach,
   script: string,
   variables: Record<string, string>,
 ): Promise<Buffer | undefined> {
@@ -64,10 +71,18 @@ function stampOf(workspace: string, path: string): Snapshot["changed"][number] {
   }
 }
 
-async function snapshot(sandbox: Sandbox, place: Place, from = ""): Promise<Snapshot | undefined> {
+async function differing(
+  sandbox: Sandbox,
+  place: Reach,
+  from: string,
+): Promise<{ base?: string; paths: string[] }> {
   const [base, ...paths] = (await git(sandbox, place, LIST, { BASE: from }))?.toString().split("\0") ?? [];
-  const changed = [...new Set(paths)].filter(Boolean).map((path) => stampOf(place.workspace, path));
-  return base ? { base, changed } : undefined;
+  return { base, paths: [...new Set(paths)].filter(Boolean) };
+}
+
+async function snapshot(sandbox: Sandbox, place: Place, from = ""): Promise<Snapshot | undefined> {
+  const { base, paths } = await differing(sandbox, place, from);
+  return base ? { base, changed: paths.map((path) => stampOf(place.workspace, path)) } : undefined;
 }
 
 /** Notes what a Git workspace is like before its tree first changes it. */
@@ -96,21 +111,45 @@ export async function readPatch(
   if (!existsSync(place.record)) return "";
   const before: Snapshot | null = JSON.parse(readFileSync(place.record, "utf8"));
   const now = before && (await snapshot(sandbox, place, before.base));
-  if (!before || !now)
-    return "# No patch: Git could not read the workspace in a sandbox. The changes are in the workspace.\n";
-
+  if (!before || !now) return UNREAD;
   const untouched = new Set(before.changed.map(String));
+  const changed = now.changed.filter((stamp) => !untouched.has(String(stamp)));
+  return patchOf(sandbox, place, { base: before.base, changed }, redact);
+}
+
+/** A pod's workspace began as a fresh clone, so all that differs from that commit is the tree's work. */
+export async function readPodPatch(
+  pod: PodWorkspace,
+  signal: AbortSignal,
+  redact: (text: string) => string,
+): Promise<string> {
+  const place = { workspace: MOUNT, signal };
+  const { base, paths } = await differing(pod.sandbox, place, pod.base);
+  if (!base) return UNREAD;
+  const sizes = paths.length > 0 ? await pod.sizes(paths, signal) : [];
+  return patchOf(
+    pod.sandbox,
+    place,
+    { base, changed: paths.map((path, at) => [path, sizes[at] ?? 0, 0]) },
+    redact,
+  );
+}
+
+async function patchOf(
+  sandbox: Sandbox,
+  place: Reach,
+  { base, changed }: Snapshot,
+  redact: (text: string) => string,
+): Promise<string> {
   const [paths, notes, kept]: [string[], string[], string[]] = [[], [], []];
-  for (const [path, size] of now.changed.filter((stamp) => !untouched.has(String(stamp)))) {
+  for (const [path, size] of changed) {
     if (path.endsWith("/")) notes.push(`${JSON.stringify(path)}: it is another repository`);
     else if (size > BYTES_MAX || /^"|[\n\r\uFFFD]/.test(path))
       notes.push(`${JSON.stringify(path)}: it is too large, or oddly named`);
     else paths.push(path);
   }
   const whole =
-    paths.length > 0
-      ? await git(sandbox, place, DIFF, { BASE: before.base, PATHS: paths.join("\n") })
-      : Buffer.of();
+    paths.length > 0 ? await git(sandbox, place, DIFF, { BASE: base, PATHS: paths.join("\n") }) : Buffer.of();
   if (!whole || whole.length > PATCH_BYTES_MAX)
     return `# No patch: that of ${paths.length} files is over ${PATCH_BYTES_MAX} bytes, or Git could not make it. The changes are in the workspace.\n`;
 

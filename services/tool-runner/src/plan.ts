@@ -4,7 +4,7 @@ import type { CodeTools } from "./code/index.ts";
 import type { Resources } from "./resources/index.ts";
 import { commandTool } from "./tools/command.ts";
 import { dockerRun } from "./tools/docker-run.ts";
-import { AUXILIARY, BUILTINS } from "./tools/index.ts";
+import { AUXILIARY, BUILTINS, FILE_TOOLS, PLACELESS } from "./tools/index.ts";
 import type { Tool } from "./tools/tool.ts";
 
 /** A preview and a probe change nothing: one comes before the call, and the other looks for its effect. */
@@ -13,6 +13,8 @@ export type Phase = "run" | "preview" | "probe";
 /** How a permit is carried out, whichever kind of tool it names. */
 export interface Plan extends Partial<Record<Phase, Tool["run"]>> {
   spawns?: boolean;
+  /** It is a built-in tool that needs no workspace. */
+  placeless?: boolean;
   /** Its preview is a precondition, and must pass just before it runs. */
   guarded?: boolean;
   /** For how long its probe may keep failing. Absent: it has none. */
@@ -20,7 +22,17 @@ export interface Plan extends Partial<Record<Phase, Tool["run"]>> {
 }
 
 const PROBE_SECONDS = 10;
-const BY_NAME = new Map([...BUILTINS, ...AUXILIARY].map((tool) => [tool.definition.name, tool]));
+const BY_NAME = new Map(
+  [...BUILTINS, ...AUXILIARY, ...FILE_TOOLS.map(besideWorkspace)].map((tool) => [tool.definition.name, tool]),
+);
+
+function besideWorkspace(tool: Tool): Tool {
+  const moved =
+    (phase: "run" | "preview", here: Tool["run"]): Tool["run"] =>
+    (input, context) =>
+      context.inPod?.(tool.definition.name, phase, input) ?? here(input, context);
+  return { ...tool, run: moved("run", tool.run), preview: tool.preview && moved("preview", tool.preview) };
+}
 
 export async function planOf(
   permit: Permit,
@@ -65,6 +77,7 @@ export async function planOf(
     preview: tool.preview,
     probe: found?.probe,
     spawns: tool.spawns,
+    placeless: PLACELESS.includes(tool),
     guarded: found?.preview !== undefined,
     probeSeconds,
   };

@@ -123,7 +123,7 @@ export class Runner {
       const receipt = await store.last(addresses.record("receipt", callId), ReceiptSchema);
       const kind = receipt?.value.kind;
       if (kind?.case === "outcome") return kind.value;
-      const owner = kind?.value !== instance && kind?.value;
+      const owner = kind?.case === "claimedBy" && kind.value !== instance && kind.value;
       const outcome =
         (owner ? await this.#askOwner(owner, request) : undefined) ??
         (await this.#effects.hold(callId, async (signal) =>

@@ -16,8 +16,10 @@ import type { Declaration } from "./code/declaration.ts";
 import { usesFiles } from "./code/files.ts";
 import { CodeTools } from "./code/index.ts";
 import { createOutputs } from "./output/index.ts";
-import { noteBase, readPatch } from "./patches.ts";
+import { noteBase, readPatch, readPodPatch } from "./patches.ts";
 import { type Phase, type Plan, planOf } from "./plan.ts";
+import type { Pods } from "./pod/pods.ts";
+import type { PodWorkspace } from "./pod/workspace.ts";
 import { Resources } from "./resources/index.ts";
 import { createSandbox } from "./sandbox/index.ts";
 import { createRedactor, credentialNames } from "./secrets.ts";
@@ -25,6 +27,7 @@ import { BUILTINS } from "./tools/index.ts";
 import type { ToolContext, ToolOutput } from "./tools/tool.ts";
 import { carryTrace } from "./trace-context.ts";
 import { turnstile } from "./turnstile.ts";
+import { startFolder } from "./workspace/hold.ts";
 import { realPath } from "./workspace/paths.ts";
 import { Workspace } from "./workspace/workspace.ts";
 
@@ -63,11 +66,13 @@ export interface ToolboxOptions {
   outputs?: string;
   /** The tools of the trusted folder. */
   declarations?: Declaration[];
+  /** Present if workspaces live in pods. */
+  pods?: Pick<Pods, "open" | "baseOf">;
   settings?: Settings;
   env?: Env;
 }
 
-export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions): Toolbox {
+export function createToolbox({ settings, env = {}, pods, ...options }: ToolboxOptions): Toolbox {
   const hidden = options.hidden.map(realPath);
   const { redact, conceal } = createRedactor(settings?.secrets.patterns);
   // From the start, since a call on another runner may have left one in the workspace.
@@ -108,17 +113,24 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
     { permit, workspace, bundle }: Invocation,
     writable: boolean,
     signal: AbortSignal,
+    pod?: PodWorkspace,
   ): ToolContext {
     const { callId, workspaceId, confine, grant } = permit;
-    return {
-      ...{ callId, workspaceId, bundle, writable, sandbox, ripgrep, outputs, signal },
-      workspace: new Workspace(workspace, hidden, confine?.paths),
+    const view = { hidden, only: confine?.paths };
+    const context: ToolContext = {
+      ...{ callId, workspaceId, bundle, writable, ripgrep, outputs, signal },
+      workspace: new Workspace(workspace, hidden, view.only),
+      sandbox: pod?.sandbox ?? sandbox,
+      startFolder: async (name) =>
+        pod?.startFolder(view, name, signal) ?? startFolder(context.workspace, name),
+      inPod: pod && ((name, phase, input) => pod.fileTool({ ...view, name, phase, input }, context)),
       granted: grant && {
         network: grant.network,
         variables: Object.fromEntries(grant.secrets.map(secretOf)),
       },
       capture: () => outputs.capture(permit),
     };
+    return context;
   }
 
   /** Masked before it is cut, so that no secret is cut in two. */
@@ -131,7 +143,14 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
     return { ...output, text: excerpt(capture.text), sizeBytes: capture.cutFromBytes };
   }
 
-  async function act(call: Invocation, planned: Plan, phase: Phase): Promise<ToolOutput> {
+  /** A pod is started only for a call that needs it, and before that call's time runs. */
+  async function podFor({ permit, signal }: Invocation, planned: Plan): Promise<PodWorkspace | undefined> {
+    if (!pods || !usesFiles(permit) || planned.placeless) return undefined;
+    if (permit.tool === PATCH_TOOL && !(await pods.baseOf(permit))) return undefined;
+    return pods.open(permit, signal);
+  }
+
+  async function act(call: Invocation, planned: Plan, phase: Phase, pod?: PodWorkspace): Promise<ToolOutput> {
     const { permit, workspace } = call;
     const { signal, clear } = limited(call);
     try {
@@ -139,7 +158,8 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
       const writable = phase === "run" && permit.effect !== Effect.READ;
       const tree =
         options.outputs && workspaceOwner(permit.workspaceId) && join(options.outputs, permit.workspaceId);
-      const place = tree ? { workspace, signal, record: join(tree, "base.json") } : undefined;
+      const place = tree && !pods ? { workspace, signal, record: join(tree, "base.json") } : undefined;
+      if (permit.tool === PATCH_TOOL && pod) return success(await readPodPatch(pod, signal, redact));
       if (permit.tool === PATCH_TOOL) return success(place ? await readPatch(sandbox, place, redact) : "");
       if (place && writable && usesFiles(permit)) await noteBase(sandbox, place);
 
@@ -147,7 +167,7 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
       if (problem) throw new Fault("INVALID_REQUEST", problem);
       const step = planned[phase];
       if (!step) throw new Fault("NOT_FOUND", `The tool ${JSON.stringify(permit.tool)} has no ${phase}.`);
-      const result = await step(values, contextFor(call, writable, signal));
+      const result = await step(values, contextFor(call, writable, signal, pod));
       return fit(permit, typeof result === "string" ? success(result) : result);
     } finally {
       clear();
@@ -157,9 +177,10 @@ export function createToolbox({ settings, env = {}, ...options }: ToolboxOptions
   async function perform(call: Invocation, phase: Phase): Promise<ToolOutput> {
     try {
       const planned = await plan(call.permit);
-      if (!planned.spawns) return await act(call, planned, phase);
+      const pod = await podFor(call, planned);
+      if (!planned.spawns) return await act(call, planned, phase, pod);
       const pass = phase === "run" && call.permit.effect !== Effect.READ ? effects : reads;
-      return await pass(call.signal, () => act(call, planned, phase));
+      return await pass(call.signal, () => act(call, planned, phase, pod));
     } catch (error) {
       return { text: excerpt(redact(messageOf(error))), isError: true, interrupted: false };
     }

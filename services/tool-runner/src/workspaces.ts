@@ -13,7 +13,7 @@ import {
 import { addresses, BatchSchema, Fault, messageOf, type Permit, workspaceOwner } from "@watchbill/protocol";
 import { clone } from "./clone.ts";
 import { usesFiles } from "./code/files.ts";
-import { contains, realPath } from "./workspace/paths.ts";
+import { contains, MOUNT, realPath } from "./workspace/paths.ts";
 
 export interface Workspaces extends Running {
   /** The real path of the folder that a call works in. A call that is stopped does not wait for it to be made. */
@@ -64,6 +64,7 @@ export function keepWorkspaces(
     async of({ workspace, workspaceId, resource }, signal) {
       // Such a tool must work while the repository's host is down.
       if (!usesFiles({ resource })) return home;
+      if (settings.sandbox.kind === "pod") return MOUNT;
       if (trusted && contains(realPath(trusted), workspace || home)) {
         throw new Fault(
           "INVALID_SETTINGS",

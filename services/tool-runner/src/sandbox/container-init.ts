@@ -39,7 +39,8 @@ export function initArguments(script: string): string[] {
   return ["-c", 'exec "$(command -v bash || echo /bin/sh)" -c "$@"', "sh", INIT, "init", script];
 }
 
-const quote = (text: string): string => `'${text.replaceAll("'", "'\\''").replaceAll("\n", `'"$_nl"'`)}'`;
+export const quote = (text: string): string =>
+  `'${text.replaceAll("'", "'\\''").replaceAll("\n", `'"$_nl"'`)}'`;
 const insist = (test: string, otherwise: string): string =>
   `${test} || { printf '%s\\n' ${quote(otherwise)} >&2; exit 1; }`;
 

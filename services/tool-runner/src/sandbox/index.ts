@@ -1,13 +1,15 @@
 import { devNull } from "node:os";
 import { type Env, loadSettings } from "@watchbill/platform";
 import { messageOf } from "@watchbill/protocol";
+import { withTrialPod } from "../pod/diagnose.ts";
+import { MOUNT } from "../workspace/paths.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { docker } from "./docker.ts";
 import { findEngine } from "./engine.ts";
 import { countsProcessesApart } from "./kernel.ts";
 import { lazily } from "./lazily.ts";
 import { limited } from "./limits.ts";
-import { NoSandbox, type Sandbox, type SandboxSettings } from "./sandbox.ts";
+import { type Job, NoSandbox, type Sandbox, type SandboxSettings } from "./sandbox.ts";
 
 export { hasEngine } from "./engine.ts";
 
@@ -34,12 +36,12 @@ function complete({ hidden, program, settings, env = {} }: SandboxOptions): Requ
 }
 
 /** Throws unless a command really runs. */
-async function tryOut(sandbox: Sandbox, image?: string): Promise<void> {
+async function tryOut(sandbox: Sandbox, more: Partial<Job> = {}): Promise<void> {
   const nothing = { variables: {}, workspace: "/", only: [], writable: false, cwd: ".", onOutput() {} };
   const { exitCode } = await sandbox.run({
     ...nothing,
     script: ":",
-    image,
+    ...more,
     signal: AbortSignal.timeout(TRIAL_MS),
   });
   if (exitCode !== 0)
@@ -88,13 +90,21 @@ export async function diagnoseSandbox(given: SandboxOptions): Promise<Finding[]>
   const images = options.settings.images.map((image) =>
     finding(
       `image ${image}`,
-      tryOut(docker(options), image).then(() => "starts"),
+      options.settings.kind === "pod"
+        ? Promise.reject(new NoSandbox("The pod sandbox has no docker_run.", "Remove sandbox.images."))
+        : tryOut(docker(options), { image }).then(() => "starts"),
     ),
   );
   return Promise.all([finding("sandbox", describe(options)), ...images]);
 }
 
 async function describe(options: Required<SandboxOptions>): Promise<string> {
+  const { kind, pod } = options.settings;
+  if (kind === "pod") {
+    await withTrialPod(options, (sandbox) => tryOut(sandbox, { workspace: MOUNT, only: undefined }));
+    const network = pod.waiveNetworkCheck ? "the network check is waived" : "it cannot reach the runner";
+    return `a pod of ${pod.image} in ${pod.namespace}; ${network}`;
+  }
   if ((await choose(options)) === "bubblewrap") {
     await tryOut(bubblewrap(options));
     const counted = countsProcessesApart() && process.getuid?.() !== 0;

@@ -1,7 +1,5 @@
 import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
-import { isFolder } from "../workspace/hold.ts";
-import { refusal } from "../workspace/refusal.ts";
 import { runShell } from "./shell.ts";
 import { defineTool, pathSchema } from "./tool.ts";
 
@@ -18,9 +16,6 @@ export const bash = defineTool({
     cwd: pathSchema.default(".").describe("The folder to start in, relative to the workspace."),
   }),
   async run({ command, cwd }, context) {
-    const { workspace } = context;
-    const folder = workspace.locate(cwd);
-    if (!isFolder(workspace, folder)) throw refusal(cwd, "is not a folder, so a command cannot start in it.");
-    return runShell({ script: command, variables: {}, cwd: workspace.nameOf(folder) }, context);
+    return runShell({ script: command, variables: {}, cwd: await context.startFolder(cwd) }, context);
   },
 });

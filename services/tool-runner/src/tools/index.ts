@@ -51,5 +51,24 @@ export const BUILTINS: Tool[] = [
   readOutput,
 ];
 
+/** These open the workspace's files themselves, and so run where it is. */
+export const FILE_TOOLS: Tool[] = [
+  read,
+  write,
+  edit,
+  listdir,
+  glob,
+  grep,
+  diff,
+  tree,
+  find,
+  chmod,
+  mkdir,
+  rm,
+];
+
+/** These need no workspace. */
+export const PLACELESS: Tool[] = [readOutput, loadSkill];
+
 /** What the registry or the gate adds by itself. */
 export const AUXILIARY: Tool[] = [loadSkill];

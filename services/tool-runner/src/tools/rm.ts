@@ -1,9 +1,9 @@
 import { lstatSync, type Stats } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { digestOf } from "@watchbill/platform";
 import { Effect, messageOf } from "@watchbill/protocol";
 import { z } from "zod";
 import { Capture } from "../output/capture.ts";
+import { basisOf } from "../workspace/basis.ts";
 import { MOUNT } from "../workspace/paths.ts";
 import { refusal } from "../workspace/refusal.ts";
 import { remove } from "../workspace/remove.ts";
@@ -37,7 +37,7 @@ export const rm = defineTool({
     let basis = "";
     const list = (line: string): void => {
       listing.addLines([line]);
-      basis = digestOf(basis + line);
+      basis = basisOf(basis + line);
     };
     list(`Removes ${workspace.nameOf(located)}${stats.isDirectory() ? "/" : ""}`);
     if (stats.isDirectory()) {

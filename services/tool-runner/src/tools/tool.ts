@@ -33,7 +33,12 @@ export interface ToolContext {
   workspaceId: string;
   /** What the deployment has granted to a command tool. */
   granted?: { network: boolean; variables: Record<string, string> };
+  /** Only file tools may open its files, since only they are sure to run where it is. */
   workspace: Workspace;
+  /** Checks a folder for a command to start in, and gives its plain name. */
+  startFolder(name: string): Promise<string>;
+  /** Present if the workspace is in a pod. It runs a file tool there. */
+  inPod?(name: string, phase: "run" | "preview", input: unknown): Promise<string | ToolOutput>;
   bundle?: string;
   writable: boolean;
   sandbox: Sandbox;

@@ -1,7 +1,7 @@
 import { closeSync, existsSync } from "node:fs";
-import { digestOf } from "@watchbill/platform";
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { REDACTED } from "../secrets.ts";
+import { basisOf } from "./basis.ts";
 import { openFile } from "./hold.ts";
 import { bytesAt } from "./lines.ts";
 import { refusal } from "./refusal.ts";
@@ -66,7 +66,7 @@ export function describeChange(
   const diff = before?.includes(0) ? undefined : unifiedDiff(old, { name: `b/${name}`, text: `${after}` });
   return {
     diff: diff ?? `All of ${name} is replaced.`,
-    basis: digestOf(`${name}\0${before ? digestOf(before) : ""}`),
+    basis: basisOf(`${name}\0${before ? basisOf(before) : ""}`),
   };
 }
 

@@ -58,6 +58,13 @@ export function isFolder(workspace: Workspace, located: string): boolean {
   return holding(workspace, located, ({ stats }) => stats.isDirectory());
 }
 
+/** Where a command may start, relative to the workspace. */
+export function startFolder(workspace: Workspace, name: string): string {
+  const folder = workspace.locate(name);
+  if (!isFolder(workspace, folder)) throw refusal(name, "is not a folder, so a command cannot start in it.");
+  return workspace.nameOf(folder);
+}
+
 export function requireFile(stats: Stats, name: string): void {
   if (stats.isDirectory()) throw refusal(name, "is a folder. Use listdir to see the files in it.");
   if (!stats.isFile()) throw refusal(name, "is a pipe, socket or device. Name a regular file.");

@@ -41,6 +41,8 @@ export interface Request {
   accept?: string;
   /** A JSON patch. */
   patch?: object[];
+  method?: "GET" | "PATCH" | "POST" | "DELETE";
+  body?: object;
   signal: AbortSignal;
 }
 
@@ -58,9 +60,13 @@ export class Api {
     return (await json(await this.stream(request))) as Body;
   }
 
-  async stream(request: Request): Promise<IncomingMessage> {
+  async config(): Promise<KubeConfig> {
     this.#config ??= await this.#load();
-    const response = await this.#send(this.#config, request).catch((error: unknown) => {
+    return this.#config;
+  }
+
+  async stream(request: Request): Promise<IncomingMessage> {
+    const response = await this.#send(await this.config(), request).catch((error: unknown) => {
       this.#config = undefined;
       throw new Error(`The cluster "${this.#host.name}" did not answer: ${messageOf(error)}`);
     });
@@ -73,7 +79,7 @@ export class Api {
 
   async #send(
     config: KubeConfig,
-    { path, query = {}, accept, patch, signal }: Request,
+    { path, query = {}, accept, patch, method = patch ? "PATCH" : "GET", body, signal }: Request,
   ): Promise<IncomingMessage> {
     const server = config.getCurrentCluster()?.server.replace(/\/$/, "");
     const url = new URL(`${server}/${path.map(encodeURIComponent).join("/")}`);
@@ -81,10 +87,15 @@ export class Api {
     const headers: Record<string, string> = {
       accept: accept ?? "application/json, */*",
       ...(patch && { "content-type": "application/json-patch+json" }),
+      // Node sends the body of a DELETE without a length, unless it is told one.
+      ...(body && {
+        "content-type": "application/json",
+        "content-length": `${Buffer.byteLength(JSON.stringify(body))}`,
+      }),
       "user-agent": "watchbill",
       ...traceContext(signal),
     };
-    const options: RequestOptions = { method: patch ? "PATCH" : "GET", headers, signal };
+    const options: RequestOptions = { method, headers, signal };
     await config.applyToHTTPSOptions(options);
     // A plugin or a mounted file gives a token that the kubeconfig does not hold.
     if (headers.Authorization) this.#host.conceal(headers.Authorization.replace(/^Bearer /, ""));
@@ -95,7 +106,7 @@ export class Api {
         resolve,
       );
       sent.on("timeout", () => sent.destroy(new Error(`it was silent for ${SILENCE_MS_MAX / 1000} s`)));
-      sent.on("error", reject).end(patch && JSON.stringify(patch));
+      sent.on("error", reject).end(JSON.stringify(patch ?? body));
     });
   }
 }

@@ -1,7 +1,5 @@
 import { Effect } from "@watchbill/protocol";
 import { z } from "zod";
-import { isFolder } from "../../workspace/hold.ts";
-import { refusal } from "../../workspace/refusal.ts";
 import { runShell } from "../shell.ts";
 import { defineTool, pathSchema, type Tool } from "../tool.ts";
 
@@ -52,10 +50,7 @@ export function gitTool<Shape extends z.ZodRawShape>(tool: {
     spawns: true,
     input: z.strictObject({ ...shape, repo }) as z.ZodType<z.output<z.ZodObject<Shape>> & { repo?: string }>,
     async run(input, context) {
-      const { workspace } = context;
-      const folder = workspace.locate(input.repo ?? ".");
-      const cwd = workspace.nameOf(folder);
-      if (!isFolder(workspace, folder)) throw refusal(cwd, "is not a folder. Name the repository's folder.");
+      const cwd = await context.startFolder(input.repo ?? ".");
       const given = words(input).filter((word) => typeof word === "string");
       const variables = Object.fromEntries(given.map((word, at) => [`WORD_${at}`, word]));
       const quoted = Object.keys(variables).map((name) => `"$${name}"`);
