@@ -8,6 +8,7 @@ import {
 } from "@watchbill/protocol";
 import { keepBundles } from "./bundles.ts";
 import { loadDeclarations } from "./code/index.ts";
+import { createKeepers } from "./output/keepers.ts";
 import { Pods } from "./pod/pods.ts";
 import { sweepPods } from "./pod/sweep.ts";
 import { Resources } from "./resources/index.ts";
@@ -50,6 +51,7 @@ export async function startToolRunner(context: ServiceContext, options: RunnerOp
   const runner = new Runner(context, toolbox, {
     workspace: workspaces.of,
     bundle: keepBundles(definitions, options.bundles),
+    keepers: pods && createKeepers(context, toolbox.outputs),
   });
 
   server.serve(RunnerService.method.execute, async (request) =>

@@ -20,6 +20,7 @@ import {
   RunnerService,
 } from "@watchbill/protocol";
 import { Calls } from "./calls.ts";
+import type { Keepers } from "./output/keepers.ts";
 import { performEffect, performRead, recover } from "./perform.ts";
 import type { Invocation, Toolbox } from "./toolbox.ts";
 
@@ -27,11 +28,17 @@ import type { Invocation, Toolbox } from "./toolbox.ts";
 interface Places {
   workspace(permit: Permit, signal: AbortSignal): Promise<string>;
   bundle(digest: string): Promise<string>;
+  /** Absent if all runners see the same outputs. */
+  keepers?: Keepers;
 }
 
 /** A runner that does not answer may only be reconnecting. */
 const OWNER_GRACE_MS = 1500;
 const STOPPED = create(OutcomeSchema, { isError: true, text: "Not run: the call was stopped." });
+const OUTPUT_LOST = create(OutcomeSchema, {
+  isError: true,
+  text: "That output was lost with the runner that kept it. If the call that gave it only reads, make it again.",
+});
 
 /** Carries out permitted calls. Any call but a read is claimed in a receipt first, and so starts once. */
 export class Runner {
@@ -55,6 +62,7 @@ export class Runner {
     let outcome: Outcome | undefined;
     try {
       outcome = await this.#carryOut(permit, request);
+      await this.#places.keepers?.note(permit, outcome.text);
       return outcome;
     } finally {
       // Nothing is put under this span, because nobody could make it again if this runner were lost.
@@ -108,6 +116,8 @@ export class Runner {
       return (await this.#reads.find(permit.callId)) ?? STOPPED;
     }
     this.#checkStart(permit);
+    const keeper = await this.#places.keepers?.find(permit);
+    if (keeper) return (await this.#askOwner(keeper, request)) ?? OUTPUT_LOST;
     const outcome = await this.#reads.hold(permit.callId, async (signal) =>
       performRead(this.#toolbox, await this.#invocation(permit, request, signal)),
     );

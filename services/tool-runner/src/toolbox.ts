@@ -15,7 +15,7 @@ import {
 import type { Declaration } from "./code/declaration.ts";
 import { usesFiles } from "./code/files.ts";
 import { CodeTools } from "./code/index.ts";
-import { createOutputs } from "./output/index.ts";
+import { createOutputs, type Outputs } from "./output/index.ts";
 import { noteBase, readPatch, readPodPatch } from "./patches.ts";
 import { type Phase, type Plan, planOf } from "./plan.ts";
 import type { Pods } from "./pod/pods.ts";
@@ -54,6 +54,7 @@ export interface Toolbox extends Record<Phase, (call: Invocation) => Promise<Too
   traits(permit: Permit): Promise<Pick<Plan, "guarded" | "probeSeconds">>;
   resources: Resources;
   code: CodeTools;
+  outputs: Outputs;
   redact(text: string): string;
 }
 
@@ -193,6 +194,7 @@ export function createToolbox({ settings, env = {}, pods, ...options }: ToolboxO
     traits: (permit) => plan(permit).catch(() => ({})),
     resources,
     code,
+    outputs,
     redact,
   };
 }

@@ -1,6 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { PassThrough } from "node:stream";
 import { exec, type Place } from "./exec.ts";
@@ -12,30 +11,29 @@ type Send = (message: ToPod) => Promise<void>;
 /** The pod had the request, and did not say what became of it. */
 export class Unanswered extends Error {}
 
+export interface Archive {
+  folder: string;
+  /** Relative to the folder. */
+  paths: string[];
+}
+
 interface Terms {
   signal: AbortSignal;
   /** Requests with the same lock take turns, whichever runners they come from. */
   lock?: string;
-  /** The folder to send, if the pod wants one. */
-  archive?(): Promise<string>;
+  /** What to send, if the pod wants it. */
+  archive?(): Promise<Archive>;
   onData?(chunk: Buffer): void;
   /** What to do during a turn. It gives whether nothing of it is left running. */
   onGranted?(): Promise<boolean>;
 }
 
-async function sendArchive(folder: string, send: Send, signal: AbortSignal): Promise<void> {
-  // By their names, since the folder that they go to is not the pod's user's to change.
+async function sendArchive({ folder, paths }: Archive, send: Send, signal: AbortSignal): Promise<void> {
   const tar = spawn("tar", ["-cf", "-", "-C", folder, "--null", "-T", "-"], {
     stdio: ["pipe", "pipe", "ignore"],
     signal,
   });
-  tar.stdin
-    .on("error", () => {})
-    .end(
-      readdirSync(folder)
-        .map((name) => `./${name}\0`)
-        .join(""),
-    );
+  tar.stdin.on("error", () => {}).end(paths.map((name) => `./${name}\0`).join(""));
   const forward = async (): Promise<void> => {
     for await (const chunk of tar.stdout) await send({ data: chunk.toString("base64") });
   };

@@ -16,7 +16,7 @@ import {
 } from "@watchbill/protocol";
 import { LRUCache } from "lru-cache";
 import { clone } from "../clone.ts";
-import { ask } from "./ask.ts";
+import { type Archive, ask } from "./ask.ts";
 import { manifest, podName, WORKSPACE } from "./manifest.ts";
 import { endOf, Namespace, type Pod, podFault } from "./namespace.ts";
 import { treeKey } from "./sweep.ts";
@@ -132,8 +132,10 @@ export class Pods {
     const { repository } = this.#settings;
     if (!repository) return "";
     const draft = join(this.#drafts, randomUUID());
-    const archive = (): Promise<string> =>
-      clone(repository, draft, { env: this.#env, signal }).then(() => draft);
+    const archive = async (): Promise<Archive> => {
+      await clone(repository, draft, { env: this.#env, signal });
+      return { folder: draft, paths: ["."] };
+    };
     return ask({ namespace: this.namespace, pod }, ["fill", {}], { signal, lock: "fill", archive }).finally(
       () => rm(draft, { recursive: true, force: true }),
     );

@@ -1,12 +1,13 @@
-import { basename } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Env } from "@watchbill/platform";
 import { Fault } from "@watchbill/protocol";
 import { ordersFor, quote } from "../sandbox/container-init.ts";
 import { limited } from "../sandbox/limits.ts";
 import { type Ending, type Job, NoSandbox, type Sandbox, type SandboxSettings } from "../sandbox/sandbox.ts";
-import { ask } from "./ask.ts";
+import { type Archive, ask } from "./ask.ts";
 import { type Exec, exec, type Place } from "./exec.ts";
-import type { Shell } from "./layout.ts";
+import { BUNDLE_PARTS, type Shell } from "./layout.ts";
 import { reaches } from "./reaches.ts";
 import { COMMAND_LINE } from "./scripts.ts";
 
@@ -34,6 +35,15 @@ async function requireSealed(place: Place, env: Env, signal: AbortSignal): Promi
     "The pod can reach the runner, so this cluster does not keep commands off the network.",
     `Deny all traffic in the namespace ${place.namespace.name}, with a network plugin that enforces NetworkPolicy. ${WAIVER}`,
   );
+}
+
+/** The parts themselves are left out: in the pod they are mount points, which tar may not touch. */
+function archiveOf(folder: string): Archive {
+  const parts = BUNDLE_PARTS.filter((part) => existsSync(join(folder, part)));
+  return {
+    folder,
+    paths: parts.flatMap((part) => readdirSync(join(folder, part)).map((name) => join(part, name))),
+  };
 }
 
 /** It is the end of the turn that kills a command. */
@@ -71,7 +81,7 @@ export function podSandbox(place: Place, settings: SandboxSettings, env: Env): S
     await ask(place, ["turn", { shell, bundle: basename(bundle) }], {
       signal,
       lock: shell,
-      archive: async () => bundle,
+      archive: async () => archiveOf(bundle),
       async onGranted() {
         ending = await command(place, shell, job, settings.memoryMb);
         return ending.exitCode !== undefined;

@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { loadSettings } from "@watchbill/platform";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { fixture, onPath } from "../tools/fixture.ts";
+import { fixture, onPath, venue } from "../tools/fixture.ts";
 import { createSandbox, type SandboxOptions } from "./index.ts";
 import { type Ending, type Job, MIB, type SandboxSettings } from "./sandbox.ts";
 
@@ -39,7 +39,7 @@ export function trial(settings: Partial<SandboxSettings>, more: Partial<SandboxO
     env: { PATH: process.env.PATH },
     ...more,
   };
-  const sandbox = createSandbox(options);
+  const sandbox = venue?.pod?.(options.settings).sandbox ?? createSandbox(options);
   const job = { workspace, bundle: join(workspace, "../bundle"), variables: {}, writable: true, cwd: "." };
   const run: Trial["run"] = async (script, given) => {
     let text = "";
@@ -74,9 +74,20 @@ const ready = (workspace: string): Promise<unknown> =>
   vi.waitUntil(() => existsSync(join(workspace, "ready")), 20_000);
 const saying = (phrase: string): unknown => expect.stringContaining(phrase);
 
+function runsEach(
+  settings: Partial<SandboxSettings>,
+  rows: [string, unknown, number?, Partial<Job>?][],
+): void {
+  test.each(rows)("runs %s", async (script, text, exitCode = 0, job = {}) => {
+    expect(await trial(settings).run(script, job)).toMatchObject({ text, exitCode });
+  });
+}
+
 /** What every kind of sandbox must do. */
 export function behavesAsSandbox(settings: Partial<SandboxSettings>): void {
-  test.each<[string, unknown, number?, Partial<Job>?]>([
+  if (settings.kind !== "pod") behavesOnHost(settings);
+
+  runsEach(settings, [
     ["pwd; cat sub/a /skills/s", "/workspace\ntextskill"],
     ["pwd", "/workspace/sub\n", 0, { cwd: "sub" }],
     ["echo 1; echo 2 >/dev/stderr; echo 3 >/dev/stdout; echo 4 >&2", "1\n2\n3\n4\n"],
@@ -102,16 +113,9 @@ export function behavesAsSandbox(settings: Partial<SandboxSettings>): void {
     ["ls /proc/self/fd | xargs", "0 1 2 3\n"],
     ["cat /proc/[0-9]*/comm 2>/dev/null | grep -c node", "0\n", 1],
     ["ls -A /tmp; cp /usr/bin/cat /tmp; /tmp/cat sub/a", "text"],
-    ["for p in /home /root /var /run /etc/shadow; do test ! -e $p || echo $p; done", ""],
     ["for p in / /usr /etc /skills /proc/sys/kernel/hostname; do test ! -w $p || echo $p; done", ""],
     ["touch a", saying("Read-only"), 1, { writable: false }],
-    ["ls -A deep/data; cat token 2>/dev/null; :", ""],
-    ["touch deep/data/a", saying("Read-only"), 1],
-    ["mv deep other", saying("busy"), 1],
-    ["test -s /etc/ssl/certs/ca-certificates.crt -a -e /etc/resolv.conf", "", 0, { network: true }],
-  ])("runs %s", async (script, text, exitCode = 0, job = {}) => {
-    expect(await trial(settings).run(script, job)).toMatchObject({ text, exitCode });
-  });
+  ]);
 
   test.each([
     [{ tmpMb: 1 }, "head -c 2000000 /dev/zero >/tmp/a", "No space"],
@@ -135,6 +139,34 @@ export function behavesAsSandbox(settings: Partial<SandboxSettings>): void {
     await expect(trial(settings).run(":", job)).rejects.toMatchObject({ code: "INVALID_REQUEST" });
   });
 
+  test("a daemon does not outlive the call", async () => {
+    const marker = randomUUID();
+    expect(await trial(settings).run(daemon(marker))).toMatchObject({ text: ANNOUNCED, exitCode: 0 });
+    expect(isInCommandLine(marker)).toBe(false);
+  });
+
+  test("an abort resolves once every process is gone, and no command line showed a secret", async () => {
+    const { run, workspace } = trial(settings);
+    const [marker, secret, stop] = [randomUUID(), randomUUID(), new AbortController()];
+    const ending = run(`${daemon(marker)}; sleep 600`, { signal: stop.signal, secrets: { KEY: secret } });
+    await ready(workspace);
+    expect([marker, secret].map(isInCommandLine)).toEqual([true, false]);
+    stop.abort();
+    expect(await ending).toEqual({ text: "" });
+    expect(isInCommandLine(marker)).toBe(false);
+  });
+}
+
+/** A pod has nothing of the host to hide or to give, and refuses a network and confinement. */
+function behavesOnHost(settings: Partial<SandboxSettings>): void {
+  runsEach(settings, [
+    ["for p in /home /root /var /run /etc/shadow; do test ! -e $p || echo $p; done", ""],
+    ["ls -A deep/data; cat token 2>/dev/null; :", ""],
+    ["touch deep/data/a", saying("Read-only"), 1],
+    ["mv deep other", saying("busy"), 1],
+    ["test -s /etc/ssl/certs/ca-certificates.crt -a -e /etc/resolv.conf", "", 0, { network: true }],
+  ]);
+
   test("new files are the runner's", async () => {
     const { run, workspace } = trial(settings);
     await run("touch new");
@@ -157,23 +189,6 @@ export function behavesAsSandbox(settings: Partial<SandboxSettings>): void {
     const { run } = trial(settings);
     expect((await run(script)).text).toContain("Connection refused");
     expect((await run(script.replace("127.0.0.1", "localhost"), { network: true })).text).toBe("hello");
-  });
-
-  test("a daemon does not outlive the call", async () => {
-    const marker = randomUUID();
-    expect(await trial(settings).run(daemon(marker))).toMatchObject({ text: ANNOUNCED, exitCode: 0 });
-    expect(isInCommandLine(marker)).toBe(false);
-  });
-
-  test("an abort resolves once every process is gone, and no command line showed a secret", async () => {
-    const { run, workspace } = trial(settings);
-    const [marker, secret, stop] = [randomUUID(), randomUUID(), new AbortController()];
-    const ending = run(`${daemon(marker)}; sleep 600`, { signal: stop.signal, secrets: { KEY: secret } });
-    await ready(workspace);
-    expect([marker, secret].map(isInCommandLine)).toEqual([true, false]);
-    stop.abort();
-    expect(await ending).toEqual({ text: "" });
-    expect(isInCommandLine(marker)).toBe(false);
   });
 
   test("dies with a runner that is killed", async () => {

@@ -26,3 +26,20 @@ test.each([
   const effect = ["mkdir", "chmod"].includes(tool) ? Effect.WORKSPACE : Effect.READ;
   expect(await call(tool, input, { effect })).toEqual(output);
 });
+
+test.each([
+  ["bash", { command: "cat a", cwd: "sub" }, success("one\n")],
+  ["bash", { command: "pwd", cwd: "sub/a" }, refused("not a folder")],
+  ["bash", { command: "touch c" }, refused("Read-only")],
+  ["write", { path: "c", content: "" }, refused("may only read")],
+])("as a read, %s %j", async (tool, input, output) => {
+  expect(await fixture({ "sub/a": "one\n" }).call(tool, input, { effect: Effect.READ })).toEqual(output);
+});
+
+test("file tools and commands see each other's changes", async () => {
+  const { call } = fixture();
+  await call("mkdir", { path: "a/b" });
+  await call("bash", { command: "echo 'echo hello' >a/b/c" });
+  await call("chmod", { path: "a/b/c", mode: "755" });
+  expect(await call("bash", { command: "a/b/c" })).toEqual(success("hello\n"));
+});
