@@ -5,7 +5,6 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadSettings } from "@watchbill/platform";
 import { expect, onTestFinished, test } from "vitest";
-import { parseAllDocuments } from "yaml";
 
 if (!process.env.KUBECONFIG) throw new Error("Set KUBECONFIG to a cluster that can be thrown away.");
 
@@ -36,7 +35,12 @@ const run = (program, args, input?) =>
   execFileSync(program, args.split(" "), { input, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 26 });
 const kubectl = (args, input?) => run("kubectl", args, input);
 const helm = (args, values) => run("helm", `${args} ${CHART} --values -`, JSON.stringify(values));
-const objectsOf = (text) => parseAllDocuments(text).flatMap((document) => document.toJS() ?? []);
+/** An empty patch makes kubectl a reader of YAML. */
+const objectsOf = (text) =>
+  kubectl('patch --local -f - --type merge -p {} -o jsonpath={@}{"\\n"}', text)
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 const render = (values) => objectsOf(helm("template watchbill", values));
 const list = (items) => JSON.stringify({ apiVersion: "v1", kind: "List", items });
 const templates = (objects) =>
@@ -225,6 +229,6 @@ test("the default profile starts, on three NATS servers", () => {
   const claims = [0, 1, 2].map((n) => `data-watchbill-nats-${n}`);
   const { here } = install({ admin: { enabled: true } }, claims);
   expect(here("exec deploy/watchbill-gateway -- watchbill agents --json")).toContain("incident-commander");
-  expect(here("exec deploy/watchbill-admin -- watchbill storage")).toMatch(/^WATCHBILL_WORK .* 3$/m);
+  expect(here("exec deploy/watchbill-admin -- watchbill storage")).toMatch(/^WATCHBILL_WORK .* 3 *$/m);
   expect(here("exec deploy/watchbill-admin -- watchbill backup -")).not.toBe("");
 });

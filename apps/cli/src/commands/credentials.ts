@@ -1,7 +1,7 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Env } from "@watchbill/platform";
+import { type Env, SIGNERS } from "@watchbill/platform";
 import { Fault, messageOf, SERVICES } from "@watchbill/protocol";
 import { note } from "../terminal/output.ts";
 import type { Invocation } from "./invocation.ts";
@@ -16,7 +16,7 @@ const password = (): string => `w${randomBytes(32).toString("hex")}`;
 function generate(): Record<string, string> {
   const files: Record<string, string> = { token: password(), "permit.secret": password() };
   for (const user of [...SERVICES, "caller", "admin", "route"]) files[`nats-${user}`] = password();
-  for (const signer of ["registry", "hook-gate", "gateway"]) {
+  for (const signer of SIGNERS) {
     const { privateKey, publicKey } = generateKeyPairSync("ed25519");
     files[`${signer}.key`] = privateKey.export({ type: "pkcs8", format: "pem" }).toString();
     files[`${signer}.pub`] = publicKey.export({ type: "spki", format: "pem" }).toString();
@@ -43,7 +43,7 @@ async function createSecret(name: string, namespace: string | undefined, env: En
     throw new Fault("INVALID_SETTINGS", "--secret needs a pod's service account. Elsewhere, use --output.");
   const read = (file: string): string => readFileSync(join(SERVICE_ACCOUNT, file), "utf8").trim();
   const where = namespace ?? read("namespace");
-  const { Agent, request } = await import("undici").then((undici) => undici.default);
+  const { Agent, request } = (await import("undici")).default;
   const server = `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
   const { statusCode, body } = await request(`${server}/api/v1/namespaces/${where}/secrets`, {
     method: "POST",
