@@ -1,7 +1,9 @@
+import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { SERVICES } from "@watchbill/protocol";
+import { jetstreamManager } from "@nats-io/jetstream";
+import { SERVICES, streams } from "@watchbill/protocol";
 import { expect, test } from "vitest";
 import { start, until, watchbill } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
@@ -74,7 +76,7 @@ test("a restore into a running install keeps approvals and cursors, and repeats 
 });
 
 test("every run of a backup that was taken under load ends, even if its queues are lost", async () => {
-  const agents = { lead: { agents: ["solo"] }, solo: {}, waits: {} };
+  const agents = { lead: { canInvokeAgents: ["solo"] }, solo: {}, waits: {} };
   const parts = { lead: [calls(invoke("solo"), invoke("solo")), calls(invoke("solo"))], waits: [fix("x")] };
   const old = await deploy({ agents, parts, settings: { approvals: { expireSeconds: 8 } } });
   await send(old, "waits", "expires");
@@ -107,8 +109,10 @@ test("every run of a backup that was taken under load ends, even if its queues a
     expect(await admin(fresh, ["restore", one], keysOf(old))).toMatchObject({ code: 0 });
     await Promise.all(SERVICES.map((name) => fresh.serve(name)));
     const listed = (await fresh.http("GET", "/v1/runs?limit=1000")).body.runs.map(({ id }) => id);
-    for (const id of new Set([...before, ...listed]))
-      expect((await fresh.finished(id)).status).toBe("completed");
+    for (const id of new Set([...before, ...listed])) {
+      const { status, children } = await fresh.finished(id);
+      expect([status, children.length]).toEqual(["completed", id === "expires" ? 0 : 3]);
+    }
     await stopAll(fresh);
   }
 }, 120_000);
@@ -154,4 +158,113 @@ test("the backup of a data folder holds its keys, and is for its owner only", as
   expect((await command("new", "runs", "show", "first", "--json")).json.status).toBe("completed");
   expect(await command("new", "unfreeze")).toMatchObject({ code: 0 });
   expect(await command("new", ...task, "--follow-up", "first")).toMatchObject({ code: 0 });
+}, 120_000);
+
+test("a newer format stops every service and command, and changed limits are reported and applied", async () => {
+  const system = await deploy({ services: ["hook-gate"] });
+  const manager = await jetstreamManager(await system.login("admin"));
+  await manager.streams.update(streams.intake, { max_bytes: 2 ** 20 });
+  await system.restart("hook-gate");
+  expect(system.logs("hook-gate").find(({ drift }) => drift).drift).toMatchObject([
+    { stream: streams.intake },
+  ]);
+  expect((await admin(system, ["storage"])).stdout).toContain("limit from 1 MiB to");
+  expect(await admin(system, ["storage", "apply"])).toMatchObject({ code: 0 });
+  expect((await admin(system, ["storage", "--json"])).json.drift).toEqual([]);
+
+  await manager.streams.update(streams.work, { metadata: { "watchbill.format": "2" } });
+  await manager.streams.delete(streams.rates);
+  await Promise.all(SERVICES.map((name) => expect(system.serve(name)).rejects.toThrow("has format 2")));
+  for (const args of [
+    ["backup", "file"],
+    ["storage", "prune", "--older-than", "0"],
+  ])
+    expect((await admin(system, args)).stderr).toContain("has format 2");
+  expect(await manager.streams.names().next()).not.toContain(streams.rates);
+}, 120_000);
+
+test("doctor checks a deployment, and has a remedy for each failure", async () => {
+  const system = await deploy();
+  const env = { WATCHBILL_URL: system.live("gateway")[0].url, WATCHBILL_TOKEN: system.data.secret("token") };
+  const failures = async (more) => {
+    const { checks } = (await admin(system, ["doctor", "--json"], { ...env, ...more })).json;
+    return checks.filter(({ ok }) => !ok).map(({ name, remedy }) => remedy && name);
+  };
+  expect(await failures()).toEqual([]);
+  await system.kill("tool-runner");
+  expect(await failures({ WATCHBILL_TOKEN: "wrong" })).toEqual(["token", "tool-runner"]);
+  writeFiles(system.spaces, { "ops/agent/bad.md": "---\nid: [\n---\n" });
+  await until(async () => (await system.http("GET", "/v1/problems")).text.includes("bad.md"));
+  expect(await failures({ NATS_URL: system.nats.url("admin").replace(/:\w+@/, ":wrong@") })).toEqual([
+    "spaces",
+    "nats",
+  ]);
+}, 120_000);
+
+test("each service can be stopped under load, with no run lost and no effect repeated or uncertain", async () => {
+  const effect = ({ results }) =>
+    calls(call("bash", { command: `sleep 0.1; echo ${results.length} >> ledger` }));
+  const system = await deploy({
+    agents: { lead: { canInvokeAgents: ["solo"] }, solo: {} },
+    parts: { lead: [calls(invoke("solo"))], solo: [effect, effect] },
+    // A run that had to wait for its lease to end would time out.
+    settings: { mode: "auto", operator: { leaseSeconds: 60 } },
+  });
+  const first = SERVICES.map((name) => system.live(name)[0]);
+  const second = await Promise.all(SERVICES.map((name) => system.serve(name)));
+  const [leaving, staying] = [first, second].map((all) => all[SERVICES.indexOf("gateway")]);
+  const runs = [];
+  let loading = true;
+  const load = [0, 1, 2, 3].map(async (lane) => {
+    for (let n = 0; loading; n++) {
+      const ask = (gateway) =>
+        system.http("POST", "/v1/runs?wait=true", dispatch("lead", `r-${lane}-${n}`), { gateway });
+      const answer = await ask(leaving).catch(() => undefined);
+      runs.push((answer?.status === 200 ? answer : await ask(staying)).body);
+    }
+  });
+  for (const { child, exited } of first) {
+    const before = runs.length;
+    await until(() => runs.length >= before + 3);
+    child.kill("SIGTERM");
+    expect(await exited).toBe(0);
+  }
+  loading = false;
+  await Promise.all(load);
+  for (const { status, actions } of runs)
+    expect([status, ...actions.map(({ state }) => state)]).toEqual(["completed", "attempted", "attempted"]);
+  expect(linesOf(system.workspace, "ledger")).toHaveLength(2 * runs.length);
+}, 120_000);
+
+test("a pending approval outlives a rotation of every key, while the old public keys are kept", async () => {
+  const system = await deploy({ parts: { solo: [fix("x")] } });
+  await system.http("POST", "/v1/freezes", { frozen: true });
+  await unfreeze(system);
+  await send(system, "solo", "waits");
+  await system.waiting("waits");
+  const folder = system.data.file("keys");
+  const current = { "permit.secret": "another-secret-of-the-gate-and-the-runner" };
+  const earlier = {};
+  for (const signer of ["registry", "hook-gate", "gateway"]) {
+    const { privateKey, publicKey } = generateKeyPairSync("ed25519");
+    const pub = `${signer}.pub`;
+    current[`${signer}.key`] = privateKey.export({ type: "pkcs8", format: "pem" });
+    current[pub] = publicKey.export({ type: "spki", format: "pem" });
+    earlier[pub] = current[pub] + readFileSync(join(folder, pub), "utf8");
+  }
+  writeFiles(folder, { ...current, ...earlier });
+  await system.restart(...SERVICES);
+  await system.approve("waits~1-0");
+  expect((await system.finished("waits")).actions).toMatchObject([{ state: "attempted" }]);
+
+  // The last record of freezes must be signed again before the old key goes. The registry sees to its own.
+  await system.http("POST", "/v1/freezes", { frozen: true });
+  await unfreeze(system);
+  writeFiles(folder, current);
+  await system.restart(...SERVICES);
+  await until(async () => (await system.http("GET", "/v1/agents")).status === 200);
+  await send(system, "solo", "after");
+  await system.waiting("after");
+  await system.approve("after~1-0");
+  expect((await system.finished("after")).actions).toMatchObject([{ state: "attempted" }]);
 }, 120_000);

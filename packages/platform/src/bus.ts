@@ -81,6 +81,12 @@ export async function publishSurely({ nats }: Bus, subject: string, data: string
   await persist(attempt, { passing: () => !nats.isClosed(), forMs: OUTAGE_MS });
 }
 
+/** Whether `connectBus` found nobody there, rather than being refused. */
+export function isUnreachable(error: unknown): boolean {
+  const why = error instanceof Fault && error.cause ? messageOf(error.cause) : "";
+  return /refused|timeout|ENOTFOUND|EAI_AGAIN|UNREACH/i.test(why);
+}
+
 export async function connectBus(
   natsUrl: string,
   service: ServiceName | "admin",
@@ -102,6 +108,7 @@ export async function connectBus(
     throw new Fault(
       "UNAVAILABLE",
       `Cannot connect to ${where}: ${messageOf(error)}. Check NATS_URL, and NATS_CA, NATS_CERT or NATS_CREDS if the server needs them.`,
+      { cause: error },
     );
   });
 

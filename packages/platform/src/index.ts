@@ -30,6 +30,7 @@ export { type Gauge, type Labels, type Metrics, type Recorder, SCRAPE_TYPE } fro
 export { openMetrics } from "./metrics/index.ts";
 export { OUTAGE_MS, persist } from "./persist.ts";
 export { type Disposal, follow, type Worker, work } from "./queue.ts";
+export { callRoll, ROLL_CALL } from "./roll-call.ts";
 export { readOrCreate } from "./secret-file.ts";
 export { type Running, type ServiceContext, type Site, startService } from "./service.ts";
 export { type Env, loadSettings, retention, type Settings } from "./settings.ts";

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   type DescMessage,
   type DescMethodUnary,
@@ -61,12 +62,22 @@ export class RpcServer {
 
   /** Takes no more calls that another replica could, and resolves once the ones in hand are answered. */
   async drain(): Promise<void> {
-    for (const one of this.#subscriptions) if (one.getSubject().endsWith(".any")) one.unsubscribe();
+    await this.#leave(this.#subscriptions.filter((one) => one.getSubject().endsWith(".any")));
     await Promise.all(this.#serving.values());
   }
 
-  close(): void {
+  /** Sends the calls in hand back, so that their callers turn to another replica without waiting for silence. */
+  async close(): Promise<void> {
+    await this.#leave(this.#subscriptions);
     clearInterval(this.#beats);
+    const stopped = toBinary(FailureSchema, new Fault("UNAVAILABLE", "The service has stopped.").failure);
+    for (const { reply } of this.#serving.keys()) this.#send(`${reply}.fault`, stopped);
+  }
+
+  /** A call that is already on its way here is still taken, unless NATS is gone. */
+  async #leave(subscriptions: Subscription[]): Promise<void> {
+    const drained = Promise.allSettled(subscriptions.map(async (one) => one.drain()));
+    await Promise.race([drained, sleep(BEAT_MS, undefined, { ref: false })]);
   }
 
   #send(subject: string, data?: Uint8Array): void {

@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { inboxPrefix, type ServiceName } from "@watchbill/protocol";
-import { type Bus, connectBus, type NatsAccess } from "./bus.ts";
+import { adminPortOf } from "./admin-port.ts";
+import { type Bus, connectBus, isUnreachable, type NatsAccess } from "./bus.ts";
 import { Definitions } from "./definitions.ts";
 import { type Keys, loadKeys } from "./keys.ts";
 import { createLog, type Log } from "./log.ts";
 import type { Metrics } from "./metrics/contract.ts";
 import { processMetrics } from "./metrics/index.ts";
+import { persist } from "./persist.ts";
+import { answerRollCall } from "./roll-call.ts";
 import { RpcClient } from "./rpc-client.ts";
 import { RpcServer } from "./rpc-server.ts";
 import type { Env, Settings } from "./settings.ts";
@@ -48,6 +51,7 @@ export interface Running {
 }
 
 const PING_MS = 800;
+const NATS_START_MS = 60_000;
 
 export async function startService<Service extends Running>(
   name: ServiceName,
@@ -58,14 +62,18 @@ export async function startService<Service extends Running>(
   const log = createLog(name, env);
   const keys = loadKeys(keysFolder, name);
   const tracer = await startTracer(name, env, log);
-  const bus = await connectBus(natsUrl, name, natsAccess);
+  // Whatever probes a service has started NATS at the same time, and would punish a crash with a delay.
+  const bus = await persist(() => connectBus(natsUrl, name, natsAccess), {
+    passing: (error) => adminPortOf(env) !== undefined && isUnreachable(error),
+    forMs: NATS_START_MS,
+  });
   const store = new Store(bus);
   const server = new RpcServer(bus, instance, log);
   const client = new RpcClient(bus, `${inboxPrefix(name)}.${instance}`);
   const definitions = new Definitions(bus, store, keys);
 
   async function close(): Promise<void> {
-    server.close();
+    await server.close();
     client.close();
     // Sends the last acknowledgements, unless the server is gone.
     await Promise.race([bus.nats.flush().catch(() => {}), sleep(1000, undefined, { ref: false })]);
@@ -90,6 +98,7 @@ export async function startService<Service extends Running>(
       metrics: processMetrics(),
       log,
     });
+    answerRollCall(bus, name);
     await bus.nats.flush();
     log.info({ instance }, "ready");
     const ping = sharing(() =>

@@ -5,9 +5,10 @@ import manifest from "../../../../package.json" with { type: "json" };
 import { findProgram } from "../programs/index.ts";
 import { checkProgram, type ProgramName } from "../programs/program.ts";
 import { note, paint, plain, print } from "../terminal/output.ts";
+import { checkGateway } from "../upkeep/check-gateway.ts";
+import { checkStore } from "../upkeep/check-store.ts";
+import type { Finding } from "../upkeep/finding.ts";
 import type { Invocation } from "./invocation.ts";
-
-type Finding = Awaited<ReturnType<typeof diagnoseSandbox>>[number];
 
 function checkNode(): Finding {
   const least = manifest.engines.node.replace(">=", "");
@@ -53,8 +54,8 @@ function describe({ name, ok, detail, remedy }: Finding): string {
   return `${ok ? paint("green", "ok  ") : paint("red", "FAIL")}  ${text.replaceAll("\n", "\n      ")}`;
 }
 
-export async function doctor({ env, json }: Invocation): Promise<number> {
-  const checks = [
+async function checkMachine(env: Env): Promise<Finding[]> {
+  return [
     checkNode(),
     env.NATS_URL
       ? { name: "nats-server", ok: true, detail: "not checked, since NATS_URL names one" }
@@ -62,6 +63,18 @@ export async function doctor({ env, json }: Invocation): Promise<number> {
     await checkFound("rg", env, "Install the package ripgrep."),
     ...(await checkSettings(env)),
   ];
+}
+
+/** A deployment is usually checked from a machine that runs none of its tools. */
+export async function doctor(invocation: Invocation & { machine?: boolean }): Promise<number> {
+  const { env, json, machine } = invocation;
+  const checks =
+    machine || !(env.WATCHBILL_URL || env.NATS_URL)
+      ? await checkMachine(env)
+      : [
+          ...(env.WATCHBILL_URL ? await checkGateway(env.WATCHBILL_URL, env.WATCHBILL_TOKEN) : []),
+          ...(env.NATS_URL ? await checkStore(invocation) : []),
+        ];
   const ok = checks.every((check) => check.ok);
   print(json ? plain(JSON.stringify({ ok, checks })) : checks.map(describe).join("\n"));
   return ok ? 0 : 1;

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   adminPortOf,
   loadSettings,
@@ -12,6 +13,8 @@ import { publicPorts, startNamed } from "../services.ts";
 import { checkSetup, defaultSpaces } from "../setup.ts";
 import type { Invocation } from "./invocation.ts";
 import { askedToStop, STOP_GRACE_MS } from "./lifetime.ts";
+
+const START_GRACE_MS = 2000;
 
 export async function serve(
   name: ServiceName,
@@ -35,7 +38,7 @@ export async function serve(
   // Open from before the start until after the stop, so that neither is taken for a crash.
   const admin =
     adminPort === undefined ? undefined : await serveAdmin(name, { host, port: adminPort, env, isReady });
-  const service = await startNamed(name, env.NATS_URL, {
+  const starting = startNamed(name, env.NATS_URL, {
     data: new DataFolder(invocation.data, env),
     setup: { ...asked, spaces: asked.spaces ?? defaultSpaces(invocation.packageRoot) },
     settings,
@@ -45,6 +48,9 @@ export async function serve(
     stopGraceMs: STOP_GRACE_MS,
     env,
   });
+  // A start may wait minutes for NATS. Whatever it has taken by then is leased, and comes back.
+  const service = await Promise.race([starting, stopping.then(() => sleep(START_GRACE_MS))]);
+  if (!service) return 0;
   serving = service;
 
   const shutOut = service.closed.then((why) => {

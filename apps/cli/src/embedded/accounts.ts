@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { STREAM_NAMES } from "@watchbill/platform";
+import { ROLL_CALL, STREAM_NAMES } from "@watchbill/platform";
 import {
   addresses,
   CATALOG_CHANGED,
@@ -29,7 +29,6 @@ const FOLLOWED = (
 
 const EVERY_SERVICE = [
   "$JS.API.INFO",
-  "$JS.API.STREAM.NAMES",
   "$JS.API.STREAM.LIST",
   ...api("STREAM.CREATE", STREAM_NAMES),
   ...api("STREAM.MSG.GET", [streams.definitions]),
@@ -145,8 +144,13 @@ export function accounts({ secret, storageBytes }: { secret: string; storageByte
         ...SERVICES.map((name) => ({
           ...login(name),
           permissions: {
-            publish: [...EVERY_SERVICE, ...RIGHTS[name].publish],
-            subscribe: [`${inboxPrefix(name)}.>`, CATALOG_CHANGED, ...RIGHTS[name].subscribe],
+            publish: [...EVERY_SERVICE, ROLL_CALL.answer(name), ...RIGHTS[name].publish],
+            subscribe: [
+              `${inboxPrefix(name)}.>`,
+              CATALOG_CHANGED,
+              ROLL_CALL.question,
+              ...RIGHTS[name].subscribe,
+            ],
           },
         })),
         { ...login("admin"), permissions: ADMIN },
