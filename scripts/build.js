@@ -1,5 +1,6 @@
 // Bundles the command with its libraries, which is what makes a cold start quick, and the SDK apart from it.
 import { rmSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildConsole } from "./console.js";
 import { writeTypes } from "./types.js";
@@ -23,7 +24,7 @@ await Promise.all([
     ...bundle,
     format: "cjs",
     minify: true,
-    entryPoints: ["services/tool-runner/src/pod/in-pod.ts"],
+    entryPoints: [fileURLToPath(import.meta.resolve("../services/tool-runner/src/pod/in-pod.ts"))],
     outfile: "dist/in-pod.js",
   }),
   // The SDK's types name these two, so users have them anyway.

@@ -91,6 +91,16 @@ describe("in one pod", () => {
     await expect(trial({}).run(":", job)).rejects.toThrow(phrase);
   });
 
+  test("a file tool's long output is masked and kept by the runner", async () => {
+    const secret = `ghp_${"a1B2".repeat(9)}`;
+    const { call } = fixture({ log: `key ${secret}\n`.repeat(5000) });
+    const tree = { workspaceId: "a.1" };
+    const { text } = await call("grep", { pattern: "key" }, tree);
+    const page = await call("read_output", { id: /id (\w+)/.exec(text)[1], pattern: "^log:2500:" }, tree);
+    expect(page.text).toContain("log:2500:key");
+    expect(text + page.text).not.toContain(secret);
+  });
+
   test("has no token, and a command can change nothing but its workspace and scratch space", async () => {
     const paths = "/skills /skills/s /tools /hooks /turn /turn/until /opt/watchbill /opt/watchbill/in-pod.js";
     const script = `for p in ${paths}; do test -e $p -a ! -w $p || echo $p; done; ls -d /run/secrets /state /shells 2>/dev/null`;
@@ -168,6 +178,8 @@ describe("a deployment", () => {
   }
   const write = calls(call("write", { path: "a", content: "two\n" }));
   const read = call("read", { path: "a" });
+  const make = (id) =>
+    new Namespace(NAMESPACE, env).create(manifest(id, sandboxWith()), AbortSignal.timeout(30_000));
 
   test("one runner clones, another goes on and gives the patch, and a third removes the pod", async () => {
     const origin = scratch({ a: "one\n" });
@@ -201,15 +213,24 @@ describe("a deployment", () => {
     await system.result("solo", "lost");
     const followUp = async (id) => {
       replies.push(calls(read, bash("cat a")));
-      await system.result(undefined, id, { followUp: "lost" });
+      await system.result("solo", id, { followUp: "lost" });
       return system.told().slice(-2);
     };
     expect(await followUp("before")).toEqual(["two\n", "two\n"]);
     expect(Object.values(podOf("lost").metadata.annotations)).toContain("before");
-    kubectl("delete", "pod", podOf("lost").metadata.name);
+    const workspaceId = podOf("lost").metadata.annotations["watchbill/workspace"];
+    kubectl("delete", "pod", podName(workspaceId));
     await system.replaceRunner();
     expect(await followUp("after")).toEqual(Array(2).fill(expect.stringContaining("The workspace is lost")));
     expect(podOf("lost")).toBeUndefined();
+    await make(workspaceId);
+    expect(await followUp("again")).toEqual(Array(2).fill(expect.stringContaining("replaced by another")));
+  });
+
+  test("the pod of a tree that does not exist is removed", async () => {
+    await make("absent.1");
+    await deployed([]);
+    await until(() => !podOf("absent"));
   });
 
   test.each(["SIGKILL", "SIGSTOP"])("a command ends in the pod when its runner gets %s", async (signal) => {

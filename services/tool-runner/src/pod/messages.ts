@@ -13,7 +13,7 @@ export interface Peer {
 }
 
 /** What the runner can ask of in-pod.js, and what it gets. Each is one exec, with lines of JSON both ways. */
-export interface Operations {
+interface Operations {
   /** `mark` stands in the result for the output that was sent ahead. */
   tool(
     ask: View & { name: string; phase: "run" | "preview"; input: unknown; mark: string },

@@ -131,7 +131,8 @@ export class Pods {
   async #fill(pod: string, signal: AbortSignal): Promise<string> {
     const { repository } = this.#settings;
     if (!repository) return "";
-    const draft = join(this.#drafts, randomUUID());
+    // Named like the workspace of a tree that is gone, so that one left by a crash is swept.
+    const draft = join(this.#drafts, `${randomUUID()}.0`);
     const archive = async (): Promise<Archive> => {
       await clone(repository, draft, { env: this.#env, signal });
       return { folder: draft, paths: ["."] };
