@@ -2,9 +2,9 @@ import { generateKeyPairSync } from "node:crypto";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { jetstreamManager } from "@nats-io/jetstream";
+import { connectBus } from "@watchbill/platform";
 import { SERVICES, streams } from "@watchbill/protocol";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { start, until, watchbill } from "./support/command.ts";
 import { deploy, dispatch } from "./support/deployment.ts";
 import { linesOf, scratch, space, writeFiles } from "./support/folders.ts";
@@ -162,7 +162,8 @@ test("the backup of a data folder holds its keys, and is for its owner only", as
 
 test("a newer format stops every service and command, and changed limits are reported and applied", async () => {
   const system = await deploy({ services: ["hook-gate"] });
-  const manager = await jetstreamManager(await system.login("admin"));
+  const { nats, manager } = await connectBus(system.nats.url("admin"), "admin");
+  onTestFinished(() => nats.close());
   await manager.streams.update(streams.intake, { max_bytes: 2 ** 20 });
   await system.restart("hook-gate");
   expect(system.logs("hook-gate").find(({ drift }) => drift).drift).toMatchObject([

@@ -1,5 +1,5 @@
 import { type Env, loadSettings, type Settings } from "@watchbill/platform";
-import { isAtLeast, messageOf, NATS_VERSION_MIN } from "@watchbill/protocol";
+import { isAtLeast, messageOf, NATS_VERSION_MIN, SERVICES } from "@watchbill/protocol";
 import { diagnoseSandbox } from "@watchbill/tool-runner";
 import manifest from "../../../../package.json" with { type: "json" };
 import { findProgram } from "../programs/index.ts";
@@ -68,8 +68,10 @@ async function checkMachine(env: Env): Promise<Finding[]> {
 /** A deployment is usually checked from a machine that runs none of its tools. */
 export async function doctor(invocation: Invocation & { machine?: boolean }): Promise<number> {
   const { env, json, machine } = invocation;
+  // A service's login cannot look at the store, and where a service runs it is the machine that matters.
+  const isService = SERVICES.some((name) => env.NATS_URL?.includes(`//${name}:`));
   const checks =
-    machine || !(env.WATCHBILL_URL || env.NATS_URL)
+    machine || isService || !(env.WATCHBILL_URL || env.NATS_URL)
       ? await checkMachine(env)
       : [
           ...(env.WATCHBILL_URL ? await checkGateway(env.WATCHBILL_URL, env.WATCHBILL_TOKEN) : []),
