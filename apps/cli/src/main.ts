@@ -65,7 +65,7 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
   add(
     root,
     ["up", "run every service in this process, with a NATS server of its own"],
-    [...SETUP, "port", "json"],
+    [...SETUP, "host", "port", "json"],
     up,
   );
   add(root, ["serve", "run one service against NATS_URL"], [...SETUP, "host", "port"], serve).addArgument(

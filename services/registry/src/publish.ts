@@ -98,13 +98,18 @@ export async function publish(
 ): Promise<string> {
   const { store, keys } = context;
   const known = new Set<string>();
+  const pointerTo = (digest: string): Signed =>
+    keys.sign(CurrentCatalogSchema, create(CurrentCatalogSchema, { digest }));
   for (;;) {
     const pointer = await store.last(addresses.currentCatalog, SignedSchema);
     const before = pointer && (await readCatalog(context, pointer.value));
-    for (const { digest } of before ? [before, ...before.entries] : []) known.add(digest);
+    // What an earlier key signed is signed again, so that the earlier key can be withdrawn.
+    const isOurs =
+      before && Buffer.compare(pointerTo(before.digest).signature, pointer.value.signature) === 0;
+    for (const { digest } of isOurs ? [before, ...before.entries] : []) known.add(digest);
     const digest = await storeDraft(context, await draftOver(before?.entries ?? []), known);
     if (digest === before?.digest) return digest;
-    const value = keys.sign(CurrentCatalogSchema, create(CurrentCatalogSchema, { digest }));
+    const value = pointerTo(digest);
     const afterSeq = pointer?.seq ?? 0;
     if (await store.append(addresses.currentCatalog, SignedSchema, { value, afterSeq })) return digest;
   }

@@ -8,8 +8,8 @@ import { note, print, table } from "../terminal/output.ts";
 import type { Invocation } from "./invocation.ts";
 import { askedToStop } from "./lifetime.ts";
 
-export async function up(invocation: Invocation & { host?: string; port: number }): Promise<number> {
-  const { env, host = env.WATCHBILL_HOST || "127.0.0.1", port, json } = invocation;
+export async function up(invocation: Invocation & { host: string; port: number }): Promise<number> {
+  const { env, host, port, json } = invocation;
   const stopping = askedToStop();
   const asked = checkSetup(invocation);
   const settings = loadSettings(env, asked.mode && MODES[asked.mode]);
