@@ -19,7 +19,7 @@ test.each([
   ["chmod", { path: "a", mode: "0750" }, like(/is 750/)],
   ["chmod", { path: "a", mode: "a=r,+wx,o-x" }, like(/is 754/)],
   ["chmod", { path: "a", mode: "4755" }, refused("such as 644")],
-  ["env", {}, like(/HOME=\/tmp\n.*Programs:\n.* bash /s)],
+  ["env", {}, like(/HOME=\/tmp\n.*Programs:\n.*\bbash /s)],
   ["ps", {}, like(/^PID PPID STATE COMMAND\n1 0 (?!.*node)/s)],
 ])("%s %j", async (tool, input, output) => {
   const { call } = fixture({ a: "1\n2\n", "d/b.log": "1\n3\n", "d/e/c.log": "\0" });
