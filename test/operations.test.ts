@@ -144,20 +144,29 @@ test("a restore refuses what it cannot use, and leaves the store as it was", asy
   expect((await fresh.http("GET", "/v1/freezes")).body.freezes).toEqual([]);
 }, 120_000);
 
-test("the backup of a data folder holds its keys, and is for its owner only", async () => {
-  const model = await startModel(plays({}));
+test("the backup of a data folder holds its keys, is for its owner only, and lets no proposal run twice", async () => {
+  const model = await startModel(plays({ solo: [fix("x")] }));
   const cwd = scratch();
   writeFiles(join(cwd, "spaces"), space({ agents: { solo: {} } }));
   const command = (data, ...args) => watchbill([...args, "--data", data], { cwd });
   const task = ["run", "solo", "Go.", "--model", "ollama/scripted", "--base-url", model.url];
   expect((await command("old", "backup", "saved")).stderr).toContain("Nothing is stored");
-  await command("old", ...task, "--id", "first");
+  await command("old", ...task, "--id", "first", "--mode", "propose");
   expect(await command("old", "backup", "saved")).toMatchObject({ code: 0 });
   expect(statSync(join(cwd, "saved")).mode & 0o777).toBe(0o600);
   expect(await command("new", "restore", "saved")).toMatchObject({ code: 0 });
   expect((await command("new", "runs", "show", "first", "--json")).json.status).toBe("completed");
   expect(await command("new", "unfreeze")).toMatchObject({ code: 0 });
+  expect((await command("new", "apply", "first~1-0", "--yes")).stderr).toContain("watchbill up");
   expect(await command("new", ...task, "--follow-up", "first")).toMatchObject({ code: 0 });
+  expect((await command("new", "apply", "first~1-0", "--yes")).stderr).toContain("may have been applied");
+  const up = start(["up", "--data", "new", "--port", "0", "--json"], { cwd });
+  await until(() => up.stdout);
+  const { ok, checks } = (await command("new", "doctor", "--json")).json;
+  expect([ok, checks.map(({ name }) => name)]).toEqual([
+    true,
+    expect.arrayContaining(["operator", "sandbox"]),
+  ]);
 }, 120_000);
 
 test("a newer format stops every service and command, and changed limits are reported and applied", async () => {

@@ -75,7 +75,7 @@ function program(packageRoot: string, exit: (code: number) => void): Command {
   add(
     root,
     ["doctor", "check this machine, or the deployment at WATCHBILL_URL and NATS_URL"],
-    ["json"],
+    ["data", "json"],
     async (invocation) => (await import("./commands/doctor.ts")).doctor(invocation),
   ).option("--machine", "check this machine, even if one of those is set");
   add(root, ["credentials", "generate a deployment's keys, token and NATS logins"], [], async (invocation) =>

@@ -2,8 +2,10 @@ import { create } from "@bufbuild/protobuf";
 import { digestOf, type ServiceContext } from "@watchbill/platform";
 import {
   ApplicationSchema,
+  addresses,
   DispatchSchema,
   Fault,
+  ListedSchema,
   Mode,
   parentOf,
   type Run,
@@ -70,6 +72,13 @@ export async function admitApplication(
 
   const { catalog, lineage, workspaceId, traceparent, requester, atMs } = run.started;
   const { id } = await currentAttempt(context, actionId, atMs);
+  const restoredMs = (await context.store.last(addresses.restored, ListedSchema))?.value.atMs ?? 0;
+  if (atMs < restoredMs && !(await readStarted(context, id))) {
+    throw new Fault(
+      "CONFLICT",
+      "This proposal was restored from a backup, and may have been applied since that was taken. Check its target, and if it is still needed, ask for it again in a new run.",
+    );
+  }
   const root = await readStarted(context, rootOf(actionId));
   const basis = {
     catalog,

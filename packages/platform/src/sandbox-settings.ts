@@ -34,7 +34,7 @@ const pod = z.strictObject({
 });
 
 export const sandboxSettings = z.strictObject({
-  kind: z.enum(["auto", "bubblewrap", "docker", "pod"]).default("auto"),
+  kind: z.enum(["auto", "bubblewrap", "docker", "pod", "none"]).default("auto"),
   pod: pod.prefault({}),
   /** What the Docker sandbox runs commands in. It needs bash. */
   image: image.default("debian:stable-slim"),

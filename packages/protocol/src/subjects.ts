@@ -86,6 +86,8 @@ export const addresses = {
   definition: (digest: string): Address => ({ ...definitions, subject: `wb.definition.digest.${digest}` }),
   currentCatalog: { stream: streams.definitions, subject: "wb.definition.current" } satisfies Address,
   problems: { ...definitions, subject: "wb.definition.problems" } satisfies Address,
+  /** When the store was last restored from a backup. It stands with the gateway's own records. */
+  restored: { stream: streams.incidents, subject: "wb.incident.restored" } satisfies Address,
   freezes: { stream: streams.freezes, subject: "wb.freezes" } satisfies Address,
   rejections: { stream: streams.rejections, subject: "wb.rejection" } satisfies Address,
 };

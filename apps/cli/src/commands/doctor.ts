@@ -2,6 +2,8 @@ import { type Env, loadSettings, type Settings } from "@watchbill/platform";
 import { isAtLeast, messageOf, NATS_VERSION_MIN, SERVICES } from "@watchbill/protocol";
 import { diagnoseSandbox } from "@watchbill/tool-runner";
 import manifest from "../../../../package.json" with { type: "json" };
+import { DataFolder } from "../data-folder.ts";
+import { readAdvert } from "../embedded/instance.ts";
 import { findProgram } from "../programs/index.ts";
 import { checkProgram, type ProgramName } from "../programs/program.ts";
 import { note, paint, plain, print } from "../terminal/output.ts";
@@ -31,7 +33,7 @@ async function checkFound(name: ProgramName, env: Env, remedy: string): Promise<
   }
 }
 
-async function checkSettings(env: Env): Promise<Finding[]> {
+async function checkSettings(env: Env, runsTools: boolean): Promise<Finding[]> {
   let settings: Settings;
   try {
     settings = loadSettings(env);
@@ -45,7 +47,7 @@ async function checkSettings(env: Env): Promise<Finding[]> {
   const program = (): Promise<string> => findProgram("bwrap", { env, notify: note });
   return [
     { name: "settings", ok: true, detail: settings.file ?? "no file, so the defaults" },
-    ...(await diagnoseSandbox({ hidden: [], program, settings: settings.sandbox, env })),
+    ...(runsTools ? await diagnoseSandbox({ hidden: [], program, settings: settings.sandbox, env }) : []),
   ];
 }
 
@@ -54,29 +56,33 @@ function describe({ name, ok, detail, remedy }: Finding): string {
   return `${ok ? paint("green", "ok  ") : paint("red", "FAIL")}  ${text.replaceAll("\n", "\n      ")}`;
 }
 
-async function checkMachine(env: Env): Promise<Finding[]> {
+async function checkMachine(env: Env, runsTools: boolean): Promise<Finding[]> {
   return [
     checkNode(),
     env.NATS_URL
       ? { name: "nats-server", ok: true, detail: "not checked, since NATS_URL names one" }
       : await checkFound("nats-server", env, `Put nats-server ${NATS_VERSION_MIN} or newer on the PATH.`),
     await checkFound("rg", env, "Install the package ripgrep."),
-    ...(await checkSettings(env)),
+    ...(await checkSettings(env, runsTools)),
   ];
 }
 
 /** A deployment is usually checked from a machine that runs none of its tools. */
 export async function doctor(invocation: Invocation & { machine?: boolean }): Promise<number> {
   const { env, json, machine } = invocation;
-  // A service's login cannot look at the store, and where a service runs it is the machine that matters.
-  const isService = SERVICES.some((name) => env.NATS_URL?.includes(`//${name}:`));
-  const checks =
-    machine || isService || !(env.WATCHBILL_URL || env.NATS_URL)
-      ? await checkMachine(env)
-      : [
-          ...(env.WATCHBILL_URL ? await checkGateway(env.WATCHBILL_URL, env.WATCHBILL_TOKEN) : []),
-          ...(env.NATS_URL ? await checkStore(invocation) : []),
-        ];
+  const login = SERVICES.find((name) => env.NATS_URL?.includes(`//${name}:`));
+  // A service's login cannot look at the store, and only a runner needs a sandbox.
+  const isUp =
+    !env.NATS_URL && !!invocation.data && readAdvert(new DataFolder(invocation.data, env)) !== undefined;
+  const seesStore = isUp || (env.NATS_URL && !login);
+  const checks = machine
+    ? []
+    : [
+        ...(env.WATCHBILL_URL ? await checkGateway(env.WATCHBILL_URL, env.WATCHBILL_TOKEN) : []),
+        ...(seesStore ? await checkStore(invocation) : []),
+      ];
+  if (checks.length === 0 || isUp || login === "tool-runner")
+    checks.push(...(await checkMachine(env, machine || !login || login === "tool-runner")));
   const ok = checks.every((check) => check.ok);
   print(json ? plain(JSON.stringify({ ok, checks })) : checks.map(describe).join("\n"));
   return ok ? 0 : 1;

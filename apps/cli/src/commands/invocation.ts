@@ -1,7 +1,9 @@
+import { existsSync } from "node:fs";
 import type { Env } from "@watchbill/platform";
+import { Fault } from "@watchbill/protocol";
 import { Connection } from "../connection.ts";
 import { DataFolder } from "../data-folder.ts";
-import { lastSetup } from "../embedded/instance.ts";
+import { lastSetup, readAdvert } from "../embedded/instance.ts";
 import type { Setup } from "../setup.ts";
 
 /** The options of any command, and where it runs. */
@@ -34,6 +36,13 @@ export function reconnect(invocation: Invocation, purpose: "run" | "look"): Conn
   if (remote) return remote;
   const data = new DataFolder(invocation.data, invocation.env);
   const setup = purpose === "run" ? lastSetup(data) : undefined;
+  // As after a restore: a gateway alone would take the decision, and nothing would act on it.
+  if (purpose === "run" && !setup && existsSync(data.file("store")) && !readAdvert(data)) {
+    throw new Fault(
+      "UNAVAILABLE",
+      `Nothing has served ${data.path} yet. Start \`watchbill up\` on it, with its spaces.`,
+    );
+  }
   return Connection.embedded({
     data,
     env: invocation.env,

@@ -10,6 +10,7 @@ import {
   type Freeze,
   FreezeSchema,
   FreezesSchema,
+  ListedSchema,
   messageOf,
   type Signed,
   SignedSchema,
@@ -95,7 +96,7 @@ function report({ header }: Survey, { unfinished, pending, uncertain }: Mended, 
     ...list("These calls may have run since. They end as uncertain, and are not run again:", uncertain),
     ...list("These still wait for approval. Check that none was approved and run since:", pending),
     frozen
-      ? "Effects are frozen. Cancel any run that should not go on, then run `watchbill unfreeze`. Approve only after that: a freeze denies even an approved call."
+      ? "Effects are frozen. Start the services, cancel any run that should not go on, then run `watchbill unfreeze`. Approve only after that: a freeze denies even an approved call."
       : "Effects are not frozen, so a run may repeat an effect that needs no approval.",
   ].join("\n");
 }
@@ -115,7 +116,9 @@ async function restoreTo(access: Access, file: string, found: Survey, given: Res
   if (!(await checkKeys(found, store, keys)))
     note("The signing keys could not be checked without WATCHBILL_KEYS. They must be those of the backup.");
   const freeze = given.freeze ? await freezeAll(access, found, canFreeze ? keys : undefined) : undefined;
-  print(plain(report(found, await loadBackup(access, file, { ...found, freeze }), given.freeze)));
+  const mended = await loadBackup(access, file, { ...found, freeze });
+  await store.push(addresses.restored, ListedSchema, create(ListedSchema, { atMs: Date.now() }));
+  print(plain(report(found, mended, given.freeze)));
 }
 
 export async function restore(given: string, invocation: Restore): Promise<number> {

@@ -51,6 +51,7 @@ async function tryOut(sandbox: Sandbox, more: Partial<Job> = {}): Promise<void> 
 async function choose(options: Required<SandboxOptions>): Promise<"bubblewrap" | "docker"> {
   const { kind } = options.settings;
   if (kind === "pod") throw new NoSandbox("This call has no pod.", "See docs/pod-sandbox.md.");
+  if (kind === "none") throw new NoSandbox("This deployment has none.", "Set sandbox.kind to give it one.");
   if (kind !== "auto") return kind;
   try {
     await tryOut(bubblewrap(options));
@@ -100,6 +101,7 @@ export async function diagnoseSandbox(given: SandboxOptions): Promise<Finding[]>
 
 async function describe(options: Required<SandboxOptions>): Promise<string> {
   const { kind, pod } = options.settings;
+  if (kind === "none") return "none, by choice, so no command runs";
   if (kind === "pod") {
     await withTrialPod(options, (sandbox) => tryOut(sandbox, { workspace: MOUNT, only: undefined }));
     const network = pod.waiveNetworkCheck ? "the network check is waived" : "it cannot reach the runner";
