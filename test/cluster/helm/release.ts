@@ -54,7 +54,11 @@ export function spacesWithClerk() {
 /** An install of the chart, in a namespace of its own. */
 export function release(name) {
   const namespace = `${prefix}-${name}`;
-  const run = (args, ...rest) => kubectl(`-n ${namespace} ${args}`, ...rest);
+  function run(args, ...rest) {
+    // Shows where a step that takes minutes has got to.
+    if (/^(delete|rollout status statefulset)/.test(args)) console.log(new Date().toISOString(), args);
+    return kubectl(`-n ${namespace} ${args}`, ...rest);
+  }
   const helm = (verb, args, input?) => execute("helm", [verb, "watchbill", "-n", namespace, ...args], input);
   const apply = (verb, some, ...more) =>
     helm(verb, [join(ROOT, "deploy/helm/watchbill"), "--values=-", ...more], JSON.stringify(some));
