@@ -227,6 +227,24 @@ describe("a deployment", () => {
     expect(await followUp("again")).toEqual(Array(2).fill(expect.stringContaining("replaced by another")));
   });
 
+  test("at the quota, a finished tree's pod gives way and a waiting tree's does not", async () => {
+    kubectl("delete", "pods", "--all");
+    kubectl("create", "quota", "two", "--hard=pods=2");
+    onTestFinished(() => kubectl("delete", "quota", "two"));
+    await until(() => kubectl("get", "quota", "two", "-o", "jsonpath={.status.used.pods}") === "0", 60_000);
+    const system = await deployed([calls(read), calls(bash("touch a; rm -r a"))]);
+    const begin = async (id) => {
+      await system.publish(dispatch("solo", id));
+      await until(async () => (await system.get(id)).status === "waiting", 120_000);
+    };
+    await begin("waits");
+    await begin("ends");
+    await system.http("POST", "/v1/runs/ends/cancel");
+    await system.finished("ends");
+    await begin("late");
+    expect(["waits", "ends", "late"].map((id) => podOf(id) !== undefined)).toEqual([true, false, true]);
+  });
+
   test("the pod of a tree that does not exist is removed", async () => {
     await make("absent.1");
     await deployed([]);

@@ -15,7 +15,11 @@ export function podName(workspaceId: string): string {
   return `workspace-${digestOf(workspaceId).slice(0, 24)}`;
 }
 
-export function manifest(workspaceId: string, { pod, tmpMb }: SandboxSettings): object {
+export function manifest(
+  workspaceId: string,
+  { pod, tmpMb }: SandboxSettings,
+  claims: Record<string, string> = {},
+): object {
   const container = (name: string, script: string, volumeMounts: object[]): object => ({
     name,
     image: pod.image,
@@ -55,6 +59,7 @@ export function manifest(workspaceId: string, { pod, tmpMb }: SandboxSettings): 
       labels: { [LABEL]: "workspace", "app.kubernetes.io/managed-by": "watchbill" },
       annotations: {
         [WORKSPACE]: workspaceId,
+        ...claims,
         "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
       },
     },

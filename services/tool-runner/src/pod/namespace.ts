@@ -71,9 +71,11 @@ export class Namespace {
     return this.#ask({ path: [name], signal }, [404]);
   }
 
-  /** Gives nothing if there is one of that name. */
+  /** Gives nothing if there is one of that name, or the quota has no room or was being updated. */
   create(body: object, signal: AbortSignal): Promise<Pod | undefined> {
-    return this.#ask({ path: [], method: "POST", body, signal }, [409]);
+    return this.#ask({ path: [], method: "POST", body, signal }, [409]).catch((error: unknown) =>
+      messageOf(error).includes("exceeded quota") ? undefined : Promise.reject(error),
+    );
   }
 
   async list(signal: AbortSignal): Promise<Pod[]> {

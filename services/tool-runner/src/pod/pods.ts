@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
 import type { Env, Settings, Store } from "@watchbill/platform";
 import {
@@ -19,8 +20,11 @@ import { clone } from "../clone.ts";
 import { type Archive, ask } from "./ask.ts";
 import { manifest, podName, WORKSPACE } from "./manifest.ts";
 import { endOf, Namespace, type Pod, podFault } from "./namespace.ts";
-import { treeKey } from "./sweep.ts";
+import { makeRoom, treeKey } from "./sweep.ts";
 import { PodWorkspace } from "./workspace.ts";
+
+const ROOM_MS_MAX = 120_000;
+const ROOM_POLL_MS = 1000;
 
 type Call = Pick<Permit, "callId" | "workspace" | "workspaceId">;
 
@@ -69,9 +73,9 @@ export class Pods {
     }
     const owner = workspaceOwner(workspaceId);
     if (!owner) throw new Fault("FORBIDDEN", "The call names no workspace.");
-    const name = podName(workspaceId);
+    const [name, rootId] = [podName(workspaceId), rootOf(callId) || owner];
     const { uid, base } =
-      (await this.#recall(owner, workspaceId)) ?? (await this.#make(owner, workspaceId, signal));
+      (await this.#recall(owner, workspaceId)) ?? (await this.#make({ owner, rootId }, workspaceId, signal));
     const pod = await this.namespace.settled(name, signal);
     if (!pod) {
       const { keepMinutes } = this.#settings.sandbox.pod;
@@ -81,7 +85,7 @@ export class Pods {
     }
     const end = pod.metadata.uid === uid ? endOf(pod) : "was replaced by another";
     if (end) throw lost(`its pod ${name} ${end}`);
-    await this.#claim(pod, rootOf(callId) || owner, signal);
+    await this.#claim(pod, rootId, signal);
 
     const known =
       this.#known.get(uid) ??
@@ -106,11 +110,17 @@ export class Pods {
   }
 
   /** Several runners may do this at once, and one may take over from another at any step. */
-  async #make(owner: string, workspaceId: string, signal: AbortSignal): Promise<PodRecord> {
+  async #make(
+    { owner, rootId }: { owner: string; rootId: string },
+    workspaceId: string,
+    signal: AbortSignal,
+  ): Promise<PodRecord> {
     if (!(await this.#store.last(addresses.record("run", owner), BatchSchema)))
       throw lost("the run that it belongs to is past its retention");
     const name = podName(workspaceId);
-    await this.namespace.create(manifest(workspaceId, this.#settings.sandbox), signal);
+    // Claimed from its birth, or the sweep could take a follow-up's pod for that of a tree long finished.
+    const claims = rootId === owner ? {} : { [treeKey(rootId)]: rootId };
+    await this.#create(name, manifest(workspaceId, this.#settings.sandbox, claims), signal);
     const pod = await this.namespace.settled(name, signal);
     const end = pod ? endOf(pod) : "was deleted";
     if (!pod || end) {
@@ -125,6 +135,18 @@ export class Pods {
     const { kind } = (await this.#store.putFirst(recordOf(owner, workspaceId), ReceiptSchema, receipt)).value;
     if (kind.case !== "pod") throw new Fault("INTERNAL", "The workspace's record is of another kind.");
     return kind.value;
+  }
+
+  /** At the namespace's quota, a finished tree's pod gives way. If all are in use, this waits for one. */
+  async #create(name: string, body: object, signal: AbortSignal): Promise<void> {
+    const giveUpMs = Date.now() + ROOM_MS_MAX;
+    while (!(await this.namespace.get(name, signal)) && !(await this.namespace.create(body, signal))) {
+      if (Date.now() > giveUpMs)
+        throw podFault(`The quota of ${this.namespace.name} has no room for another pod. Raise it.`);
+      if (await this.namespace.get(name, signal)) return;
+      await makeRoom(this.namespace, this.#store, signal);
+      await sleep(ROOM_POLL_MS, undefined, { signal });
+    }
   }
 
   /** The runner clones, since the pod has neither the network nor the token. Gives the commit. */

@@ -27,6 +27,17 @@ async function isNeeded({ metadata }: Pod, store: Store, keepMs: number): Promis
   return false;
 }
 
+/** Removes the oldest pod whose trees have all finished, unless one is already on its way out. */
+export async function makeRoom(namespace: Namespace, store: Store, signal: AbortSignal): Promise<void> {
+  const pods = await namespace.list(signal);
+  if (pods.some(({ metadata }) => metadata.deletionTimestamp)) return;
+  const bornMs = ({ metadata }: Pod): number => Date.parse(metadata.creationTimestamp);
+  for (const pod of pods.toSorted((a, b) => bornMs(a) - bornMs(b))) {
+    if (!(await isNeeded(pod, store, 0)))
+      return namespace.remove(pod.metadata.name, signal, pod.metadata.resourceVersion);
+  }
+}
+
 /** Removes the pods whose trees are all gone or long finished. It needs nothing from the runner that made them. */
 export function sweepPods({ store, settings, log }: ServiceContext, namespace: Namespace): Running {
   const keepMs = settings.sandbox.pod.keepMinutes * 60_000;

@@ -13,7 +13,8 @@ export async function sealed(peer: Peer): Promise<boolean> {
   if (existsSync(proof)) return true;
   for (const pauseMs of PAUSES_MS) {
     await sleep(pauseMs);
-    if (await reaches(peer)) continue;
+    // One attempt may fail by chance, and the proof stands for the pod's life.
+    if ((await reaches(peer)) || (await reaches(peer))) continue;
     writeFileSync(proof, "");
     return true;
   }
