@@ -63,6 +63,7 @@ export const values = section({
     runtimeClass: text,
     resources: object,
     workspaceMb: count,
+    keepMinutes: count,
     nodeSelector: strings,
     tolerations: objects,
     waiveNetworkCheck: flag,

@@ -50,8 +50,8 @@ const templates = (objects) =>
       .map(({ metadata, spec }) => [metadata.name.replace("watchbill-", ""), spec.template]),
   );
 
-function newNamespace() {
-  const namespace = `test-${randomUUID().slice(0, 8)}`;
+function newNamespace(prefix = "test") {
+  const namespace = `${prefix}-${randomUUID().slice(0, 8)}`;
   kubectl(`create namespace ${namespace}`);
   kubectl(`label namespace ${namespace} pod-security.kubernetes.io/enforce=restricted`);
   onTestFinished(() => void kubectl(`delete namespace ${namespace} --wait=false`));
@@ -125,6 +125,7 @@ test.for([
   [{ autoscaling: { enabled: true } }, "Set autoscaling.prometheusUrl"],
   [{ spaces: { ...SPACES, volume: { emptyDir: {} } } }, "not both"],
   [{ sandbox: { namespace: "ops" } }, "Name another"],
+  [{ sandbox: { namespace: "default", createNamespace: false } }, "hold nothing else"],
   [{ kubernetes: { remediation: { namespaces: ["ops"] } } }, "a namespace of its own"],
 ])("refuses %j", ([values, message]) => {
   expect(() => helm("template watchbill -n ops", values)).toThrow(message);
@@ -191,7 +192,7 @@ test.for([
     ["list pods -n OWN", "patch deployments -n OWN", "delete deployments -n SHOP", "patch nodes -A"],
   ],
 ])("%s: what the runner may do", ([, valuesFor, allowed, refused]) => {
-  const names = { OWN: newNamespace(), SHOP: newNamespace(), SANDBOX: newNamespace() };
+  const names = { OWN: newNamespace(), SHOP: newNamespace(), SANDBOX: newNamespace("sandbox") };
   const values = { ...valuesFor(names.SHOP), sandbox: { namespace: names.SANDBOX, createNamespace: false } };
   const objects = objectsOf(helm(`template watchbill -n ${names.OWN}`, values));
   const rights = list(objects.filter(({ kind }) => kind.includes("Role")));

@@ -96,6 +96,7 @@ sandbox:
   resources: {}
   nodeSelector: {}
   tolerations: []
+  keepMinutes: 60 # how long a workspace outlives its run
   waiveNetworkCheck: false # lets shells run where NetworkPolicy is not enforced
   quota: { pods: 64 }
 

@@ -24,6 +24,7 @@ export interface Worker {
   stop(): Promise<void>;
 }
 
+const PULL_MS = 5000;
 const RETRY_MS = 1000;
 
 /** Takes a queue's messages, never more than there are free slots, and keeps their leases alive. */
@@ -69,9 +70,15 @@ function take(bus: Bus, info: ConsumerInfo, { slots, leaseMs, log, handle }: Han
   }
 
   async function pull(): Promise<void> {
-    batch = await consumer.fetch({ max_messages: slots - held.size, expires: 5000, idle_heartbeat: 1000 });
+    batch = await consumer.fetch({ max_messages: slots - held.size, expires: PULL_MS, idle_heartbeat: 1000 });
     if (stopped) batch.stop();
-    for await (const message of batch) held.set(message, hold(message));
+    // The client stops watching a pull while it reconnects, and a pull that never ended would stop the queue.
+    const overdue = setTimeout((stuck: ConsumerMessages) => stuck.stop(), 2 * PULL_MS, batch);
+    try {
+      for await (const message of batch) held.set(message, hold(message));
+    } finally {
+      clearTimeout(overdue);
+    }
   }
 
   const pulling = (async (): Promise<void> => {

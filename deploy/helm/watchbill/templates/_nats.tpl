@@ -4,6 +4,8 @@ port: 4222
 http_port: 8222
 # Above the limit of a dispatch, so that one that is too large gets a proper answer.
 max_payload: 8388608
+# A pod that vanishes says no goodbye, and by default would be sent requests for six minutes more.
+ping_interval: "10s"
 lame_duck_grace_period: "2s"
 lame_duck_duration: "30s"
 jetstream {

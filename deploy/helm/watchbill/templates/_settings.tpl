@@ -4,8 +4,8 @@
 {{- if include "watchbill.pilot" . }}
   {{- $_ := set $settings "mode" "propose" }}
   {{- $_ := set $settings "storage" (dict "maxBytes" (include "watchbill.storeBytes" .Values.pilot.sizeGi | int64)) }}
-  {{- /* No sandbox can start here. `auto` would download bubblewrap before it found that out. */}}
-  {{- $_ := set $settings "sandbox" (dict "kind" "docker") }}
+  {{- /* No sandbox can start here. */}}
+  {{- $_ := set $settings "sandbox" (dict "kind" "none") }}
 {{- else }}
   {{- $_ := set $settings "storage" (dict "replicas" .Values.nats.replicas "maxBytes" (include "watchbill.accountBytes" . | int64)) }}
   {{- $pod := dict "namespace" (include "watchbill.sandboxNamespace" .) "imagePullPolicy" .Values.image.pullPolicy }}

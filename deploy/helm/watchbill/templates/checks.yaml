@@ -11,6 +11,9 @@
 {{- if eq $sandbox $.Release.Namespace }}
 {{- fail "sandbox.namespace is the release's, where a right to create pods would expose every key. Name another." }}
 {{- end }}
+{{- if and (not $pilot) (not .sandbox.createNamespace) (not (contains "sandbox" $sandbox)) }}
+{{- fail "The chart cuts sandbox.namespace off from the network and lets the runner enter its pods, so it must hold nothing else. Make one for this alone, with sandbox in its name." }}
+{{- end }}
 {{- if has $.Release.Namespace .kubernetes.remediation.namespaces }}
 {{- fail "kubernetes.remediation.namespaces has the release's own, where the runner could change the gate. Install Watchbill in a namespace of its own." }}
 {{- end }}
