@@ -165,6 +165,8 @@ test.each(["operator", "hook-gate", "tool-runner"])(
       agents,
       parts: { lead: [look, calls(invoke("solo"), invoke("solo"))], solo: [look, look, look] },
       env: { ...env, OTEL_BSP_MAX_EXPORT_BATCH_SIZE: "16" },
+      // On a busy machine a short lease lapses, and the operator rightly takes that for a crash of its own.
+      settings: victim === "operator" ? {} : { operator: { leaseSeconds: 60 } },
     });
     const ids = Array.from({ length: 10 }, (_, index) => `load-${index}`);
     await Promise.all(ids.map((id) => system.publish(dispatch("lead", id))));
